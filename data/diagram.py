@@ -1,0 +1,92 @@
+"""The records that every part of the product exchanges. Coordinates are pixels of the upright image."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    import networkx
+
+Point = tuple[float, float]
+Author = Literal["model", "person"]
+QuestionKind = Literal["multiple_choice", "fill_in_the_blank"]
+
+
+class Box(NamedTuple):
+    x1: float
+    y1: float
+    x2: float
+    y2: float
+
+    @property
+    def width(self) -> float:
+        return self.x2 - self.x1
+
+    @property
+    def height(self) -> float:
+        return self.y2 - self.y1
+
+    @property
+    def center(self) -> Point:
+        return (self.x1 + self.x2) / 2, (self.y1 + self.y2) / 2
+
+    def scaled(self, x_factor: float, y_factor: float) -> "Box":
+        return Box(self.x1 * x_factor, self.y1 * y_factor, self.x2 * x_factor, self.y2 * y_factor)
+
+
+@dataclass(frozen=True, slots=True)
+class Component:
+    name: str
+    box: Box
+    confidence: float | None = None
+    author: Author | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    """A directed connection between two indices into `Diagram.components`."""
+
+    source: int
+    target: int
+    confidence: float | None = None
+    route: tuple[Point, ...] = ()
+    author: Author | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """`options` are written as the contest writes them ("A. ..."); their `answer` is the letter."""
+
+    kind: QuestionKind
+    text: str
+    options: tuple[str, ...] = ()
+    answer: str = ""
+    reasoning: str = ""
+    author: Author | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Diagram:
+    components: tuple[Component, ...] = ()
+    edges: tuple[Edge, ...] = ()
+    questions: tuple[Question, ...] = ()
+    size: tuple[int, int] | None = None
+    """Width and height of the image, where known."""
+
+    @property
+    def boxes(self) -> list[Box]:
+        return [component.box for component in self.components]
+
+    def targets(self, source: int) -> list[int]:
+        return sorted({edge.target for edge in self.edges if edge.source == source})
+
+    def to_networkx(self) -> "networkx.DiGraph":
+        """A graph whose nodes are the component names, which are unique in a diagram."""
+        import networkx
+
+        graph = networkx.DiGraph()
+        for component in self.components:
+            graph.add_node(component.name, box=tuple(component.box), confidence=component.confidence)
+        for edge in self.edges:
+            source, target = self.components[edge.source], self.components[edge.target]
+            graph.add_edge(source.name, target.name, confidence=edge.confidence, route=edge.route)
+        return graph
