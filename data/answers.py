@@ -1,0 +1,105 @@
+"""Strict parsers for the answers to `tasks.py`. Spacing and code fences are forgiven; guessing is not."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from .diagram import Box, Component, Diagram, Edge
+from .frame import BoxFormat, BoxFrame
+from .tasks import ANSWER_MARK, NO_OUTPUTS, Prompt
+
+_NUMBER = r"\s*(-?[0-9]{1,6}(?:\.[0-9]+)?)\s*"
+_BOX = re.compile(rf"\[{_NUMBER},{_NUMBER},{_NUMBER},{_NUMBER}\]")
+_FENCE = re.compile(r"```(?:[a-z]*\n)?(.*)```", re.DOTALL)
+_MARK = re.compile(rf"\b{ANSWER_MARK}|答案[:：]")
+_LETTER = re.compile(r"\(?([A-Za-z])(?:[.)．、:].*)?")
+
+
+class Unparsable(ValueError):
+    """A model's answer is not in the form asked for. Never to be taken for an empty answer."""
+
+
+def _unfenced(text: str) -> str:
+    fenced = _FENCE.fullmatch(text.strip())
+    return (fenced[1] if fenced else text).strip()
+
+
+def parse_listing(text: str) -> list[str]:
+    names = [line.strip() for line in _unfenced(text).splitlines() if line.strip()]
+    if not names:
+        raise Unparsable("no names")
+    return names
+
+
+def parse_box(text: str, box_format: BoxFormat) -> Box:
+    """Corners in the model's units, which `BoxFrame.to_original` turns into pixels."""
+    found = _BOX.fullmatch(_unfenced(text))
+    if not found:
+        raise Unparsable("not one box of four numbers")
+    x, y, third, fourth = map(float, found.groups())
+    box = Box(x, y, third, fourth) if box_format == "pixels" else Box(x, y, x + third, y + fourth)
+    if box.width <= 0 or box.height <= 0:
+        raise Unparsable("a box with no area")
+    return box
+
+
+def parse_connection(text: str, prompt: Prompt) -> list[int]:
+    """The targets' indices, counted from 0."""
+    return _parse_numbers(_unfenced(text), prompt.choices)
+
+
+def _parse_numbers(text: str, choices: Sequence[str]) -> list[int]:
+    listed = text.strip().removesuffix(".").removeprefix("[").removesuffix("]")
+    numbers = [number.strip() for number in listed.split(",")]
+    if numbers == [NO_OUTPUTS]:
+        return []
+    if NO_OUTPUTS in numbers or not set(numbers) <= set(choices):
+        raise Unparsable("not a list of other components' numbers")
+    if len(set(numbers)) < len(numbers):
+        raise Unparsable("a repeated number")
+    return sorted(int(number) - 1 for number in numbers)
+
+
+def parse_qa(text: str, prompt: Prompt) -> tuple[str, str]:
+    """The reasoning and the answer, which for multiple choice is an offered letter."""
+    *steps, last = _MARK.split(text)
+    answer = last.strip().removeprefix("**").removesuffix("**").strip()
+    if len(steps) != 1 or not answer or "\n" in answer:
+        raise Unparsable(f'not exactly one "{ANSWER_MARK}" line, at the end')
+    if prompt.choices:
+        letter = _LETTER.fullmatch(answer)
+        if not letter or letter[1].upper() not in prompt.choices:
+            raise Unparsable("not an offered letter")
+        answer = letter[1].upper()
+    return steps[0].removesuffix("**").strip(), answer
+
+
+def parse_whole_graph(text: str, count: int) -> list[Edge]:
+    """The answer to `whole_graph_prompt` for `count` boxes. Each needs its line."""
+    numbers = [str(number) for number in range(1, count + 1)]
+    rows = [line.partition(":") for line in _unfenced(text).splitlines() if line.strip()]
+    if sorted(source.strip() for source, _, _ in rows) != sorted(numbers):
+        raise Unparsable("not one line for each component")
+    return [
+        Edge(int(source) - 1, target)
+        for source, _, targets in rows
+        for target in _parse_numbers(targets, [n for n in numbers if n != source.strip()])
+    ]
+
+
+def parse_end_to_end(text: str, frame: BoxFrame) -> Diagram:
+    """The answer to `end_to_end_prompt`, in the model's order. Outputs to unlisted names are dropped."""
+    try:
+        rows = json.loads(_unfenced(text))
+        if not isinstance(rows, list) or not all(isinstance(row["outputs"], list) for row in rows):
+            raise TypeError("expected a list")
+        boxes = [frame.to_original(parse_box(json.dumps(row["box"]), frame.format)) for row in rows]
+        index = {str(row["name"]): i for i, row in enumerate(rows)}
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        raise Unparsable(f"not a JSON list of components: {error}") from error
+    pairs = {(i, index.get(str(name), i)) for i, row in enumerate(rows) for name in row["outputs"]}
+    return Diagram(
+        tuple(Component(str(row["name"]), box) for row, box in zip(rows, boxes, strict=True)),
+        tuple(Edge(source, target) for source, target in sorted(pairs) if source != target),
+        size=frame.size,
+    )

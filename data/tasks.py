@@ -1,0 +1,139 @@
+"""The one definition of each task's prompt and target. `answers.py` reads the targets back.
+
+A prompt is `shared + own`. Prompts with the same image and `shared` text are branches of one tree, so a
+model encodes that much only once. Models see components numbered from 1; the code counts from 0.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from string import ascii_uppercase
+from typing import Literal, get_args
+
+from .diagram import Box, Diagram, Question
+from .frame import BoxFrame
+
+Task = Literal["listing", "localization", "connection", "qa"]
+TASKS: tuple[Task, ...] = get_args(Task)
+
+NO_OUTPUTS = "0"
+ANSWER_MARK = "Answer:"
+STOP = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    task: Task
+    shared: str
+    own: str
+    choices: tuple[str, ...] = ()
+    """What a valid answer is made of: the numbers of the other components, or the options' letters."""
+
+    @property
+    def text(self) -> str:
+        return self.shared + self.own
+
+    def continuations(self, written: str) -> list[str] | None:
+        """For constrained decoding: the texts that may follow `written`, or None if anything may.
+
+        `STOP` among them means that the answer may end here. A decoder allows each text's first token.
+        """
+        if not self.choices:
+            return None
+        if self.task == "connection":
+            *named, last = written.split(",")
+            unused = [choice for choice in self.choices if choice not in named]
+            if named:
+                unused.remove(NO_OUTPUTS)
+            more = last in unused and last != NO_OUTPUTS and len(named) + 2 < len(self.choices)
+            return _endings(last, unused) + ([","] if more else [])
+        _, mark, letter = written.partition(ANSWER_MARK)
+        return _endings(letter, [f" {choice}" for choice in self.choices]) or [STOP] if mark else None
+
+
+def _endings(start: str, words: Iterable[str]) -> list[str]:
+    return [word.removeprefix(start) for word in words if word.startswith(start)]
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def listing_prompt() -> Prompt:
+    return Prompt("listing", "", "List the components row by row, one name per line.")
+
+
+def listing_target(names: Iterable[str]) -> str:
+    return "\n".join(_one_line(name) for name in names)
+
+
+def localization_prompt(name: str, frame: BoxFrame) -> Prompt:
+    return Prompt("localization", f"Give the box [{frame.legend}] of: ", _one_line(name))
+
+
+def localization_target(box: Box, frame: BoxFrame) -> str:
+    return frame.write(box)
+
+
+def _component_list(boxes: Sequence[Box], frame: BoxFrame) -> str:
+    rows = "".join(f"{number}{frame.write(box)}\n" for number, box in enumerate(boxes, 1))
+    return f"Components [{frame.legend}]:\n{rows}"
+
+
+def connection_prompts(boxes: Sequence[Box], frame: BoxFrame) -> list[Prompt]:
+    """One question for each box. Names stay out of it, so that a misread one cannot break it."""
+    shared = _component_list(boxes, frame) + (
+        f"Reply only with the numbers, comma-separated ({NO_OUTPUTS} if none), that get a wire from component"
+    )
+    numbers = [str(number) for number in range(1, len(boxes) + 1)]
+    return [
+        Prompt("connection", shared, f" {source}", (NO_OUTPUTS, *(n for n in numbers if n != source)))
+        for source in numbers
+    ]
+
+
+def connection_target(targets: Iterable[int]) -> str:
+    return ",".join(str(index + 1) for index in sorted(targets)) or NO_OUTPUTS
+
+
+def qa_prompt(question: Question, graph: Diagram | None = None, reason: bool = True) -> Prompt:
+    """A question, optionally given the extracted graph. With `reason`, the steps precede the answer."""
+    shared = _graph_text(graph) if graph and graph.components else ""
+    ending = f'"{ANSWER_MARK} <{"letter" if question.options else "result"}>"'
+    request = f"Think step by step, then end with the line {ending}." if reason else f"Reply only {ending}."
+    own = "\n".join([question.text, *question.options, request])
+    return Prompt("qa", shared, own, tuple(ascii_uppercase[: len(question.options)]))
+
+
+def qa_target(question: Question, reason: bool = True) -> str:
+    steps = question.reasoning.strip() if reason else ""
+    return f"{steps}\n{ANSWER_MARK} {_one_line(question.answer)}".lstrip()
+
+
+def _graph_text(graph: Diagram) -> str:
+    names = [_one_line(component.name) or f"#{i}" for i, component in enumerate(graph.components, 1)]
+    rows = (
+        f"{name} -> {'; '.join(names[target] for target in graph.targets(source)) or 'nothing'}\n"
+        for source, name in enumerate(names)
+    )
+    return f"Connections:\n{''.join(rows)}\n"
+
+
+def end_to_end_prompt(frame: BoxFrame) -> Prompt:
+    """The paper's first baseline: components, boxes and wires in one answer."""
+    return Prompt(
+        "connection",
+        "",
+        "Find every component of this block diagram: blocks, summing nodes, gains and other symbols, but not "
+        "bare text, junction dots or group frames. Reply only with a JSON list of one object for each: "
+        f'{{"name": a unique name, "box": [{frame.legend}], "outputs": [names that get a wire from it]}}',
+    )
+
+
+def whole_graph_prompt(boxes: Sequence[Box], frame: BoxFrame) -> Prompt:
+    """The paper's second baseline: given boxes, and all wires in one answer."""
+    return Prompt(
+        "connection",
+        _component_list(boxes, frame),
+        "Reply only with one line for each component: its number, a colon, and the numbers, comma-separated "
+        f"({NO_OUTPUTS} if none), that get a wire from it.",
+    )
