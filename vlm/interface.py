@@ -1,0 +1,74 @@
+"""How the rest of the product asks a model, local or served, many questions about one image."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from PIL import Image
+
+from .view import View
+
+
+@dataclass(frozen=True, slots=True)
+class Choices:
+    """The answers that are allowed: `opening`, then one of `options`, then `closing`."""
+
+    options: tuple[str, ...]
+    opening: str = ""
+    closing: str = ""
+    separator: str | None = None
+    """If set, any number of distinct options may be given, joined by this."""
+    nothing: str = ""
+    """With a separator: what stands between `opening` and `closing` when no option is chosen."""
+    after_reasoning: bool = False
+    """Whether free text may come before `opening`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """The text of one user turn. Prompts that start alike share that work, so put the question last."""
+
+    prompt: str
+    max_new_tokens: int = 64
+    choices: Choices | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Sampling:
+    """Every sampling parameter; a checkpoint's own are never used. A temperature of 0 is greedy."""
+
+    temperature: float = 0.0
+    top_p: float = 1.0
+    top_k: int = 0
+    """0 keeps every token."""
+    count: int = 1
+    """Answers to each query."""
+    seed: int = 0
+
+
+GREEDY = Sampling()
+
+
+class Model(Protocol):
+    @property
+    def view(self) -> View:
+        """How boxes are written for this model, and the frame that they refer to."""
+        ...
+
+    @property
+    def adapters(self) -> Collection[str]:
+        """The tasks that have a LoRA adapter."""
+        ...
+
+    def answer(
+        self,
+        image: Image.Image | None,
+        queries: Sequence[Query],
+        sampling: Sampling = GREEDY,
+        adapter: str | None = None,
+    ) -> list[list[str]]:
+        """`sampling.count` answers to each query, about an image at its original size.
+
+        An `adapter` that the model lacks means the base weights. A served model may ignore `Query.choices`.
+        """
+        ...

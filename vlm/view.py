@@ -1,0 +1,28 @@
+"""How a model sees an image: its pixel budget, and the way boxes are written for it."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+BoxFormat = Literal["pixels", "normalized"]
+"""Qwen's x1, y1, x2, y2 in pixels of the resized image, or the paper's x, y, w, h as shares of its size."""
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    box_format: BoxFormat = "normalized"
+    max_pixels: int | None = None
+    """None leaves the image at its own size."""
+    multiple: int = 1
+    """Both sides of the resized image are whole numbers of this: a merged patch, or a tile."""
+
+    def resized(self, size: tuple[int, int]) -> tuple[int, int]:
+        """The width and height at which the model sees an image of this size."""
+        step, budget = self.multiple, self.max_pixels
+        columns, rows = (max(1, round(side / step)) for side in size)
+        if budget is not None and columns * rows * step**2 > budget:
+            shrink = math.sqrt(size[0] * size[1] / budget)
+            cells = max(1, budget // step**2)
+            # A very thin image keeps one cell across, so its long side needs the cap.
+            columns, rows = (min(cells, max(1, math.floor(side / shrink / step))) for side in size)
+        return columns * step, rows * step
