@@ -6,31 +6,16 @@ from typing import Protocol
 
 from PIL import Image
 
+from ..data.tasks import Prompt
 from .view import View
 
 
 @dataclass(frozen=True, slots=True)
-class Choices:
-    """The answers that are allowed: `opening`, then one of `options`, then `closing`."""
-
-    options: tuple[str, ...]
-    opening: str = ""
-    closing: str = ""
-    separator: str | None = None
-    """If set, any number of distinct options may be given, joined by this."""
-    nothing: str = ""
-    """With a separator: what stands between `opening` and `closing` when no option is chosen."""
-    after_reasoning: bool = False
-    """Whether free text may come before `opening`."""
-
-
-@dataclass(frozen=True, slots=True)
 class Query:
-    """The text of one user turn. Prompts that start alike share that work, so put the question last."""
-
-    prompt: str
+    prompt: Prompt
     max_new_tokens: int = 64
-    choices: Choices | None = None
+    constrained: bool = True
+    """Whether to allow only what `prompt.continuations` does. A served model may ignore this."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +54,6 @@ class Model(Protocol):
     ) -> list[list[str]]:
         """`sampling.count` answers to each query, about an image at its original size.
 
-        An `adapter` that the model lacks means the base weights. A served model may ignore `Query.choices`.
+        An `adapter` that the model lacks means the base weights.
         """
         ...

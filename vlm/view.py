@@ -2,10 +2,8 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
 
-BoxFormat = Literal["pixels", "normalized"]
-"""Qwen's x1, y1, x2, y2 in pixels of the resized image, or the paper's x, y, w, h as shares of its size."""
+from ..data.frame import BoxFormat, BoxFrame
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,3 +24,6 @@ class View:
             # A very thin image keeps one cell across, so its long side needs the cap.
             columns, rows = (min(cells, max(1, math.floor(side / shrink / step))) for side in size)
         return columns * step, rows * step
+
+    def frame(self, size: tuple[int, int]) -> BoxFrame:
+        return BoxFrame(size, self.box_format, self.resized(size))
