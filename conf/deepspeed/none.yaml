@@ -1,0 +1,3 @@
+enabled: false
+offload_optimizer: false
+offload_parameters: false

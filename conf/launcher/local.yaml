@@ -1,0 +1,2 @@
+# Run the stages here, one after another.
+name: local

@@ -1,0 +1,100 @@
+"""Training that survives kills, pre-emption and full disks, for any transformers `Trainer`."""
+
+import logging
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+from transformers import Trainer, TrainerCallback, TrainerControl, TrainerState
+
+from ..conf.cluster import CheckpointConfig
+from ..runtime import ranks
+from ..runtime.errors import UserError
+from ..runtime.preemption import Preempted, stop_requests
+from ..runtime.tracking import Tracker
+from .checkpoints import Checkpoints
+
+logger = logging.getLogger(__name__)
+
+
+class Resumable(Trainer):
+    """List this before the TRL trainer among a class's bases, and call `fit` in place of `train`.
+
+    Checkpoints go to `args.output_dir`. Leave `save_strategy` at "no": `fit` decides when to save.
+    """
+
+    def fit(self, config: CheckpointConfig, tracker: Tracker, prefix: str = "") -> None:
+        """Train on from the last whole checkpoint. On SIGTERM, save one and raise `Preempted`."""
+        self._checkpoints = Checkpoints(Path(str(self.args.output_dir)))
+        self._keep = config.keep
+        if ranks.is_main():
+            self._checkpoints.discard_drafts()
+        latest = ranks.on_main(lambda: self._checkpoints.latest(self._layout()))
+        if latest is not None and ranks.is_main():
+            logger.warning("Resuming from %s", latest)
+        with stop_requests() as stop:
+            self.add_callback(_SaveSchedule(config, stop))
+            self.add_callback(_Report(tracker, prefix))
+            self.train(resume_from_checkpoint=None if latest is None else str(latest))
+        if any(ranks.gather(stop.is_set())):
+            raise Preempted
+
+    def _layout(self) -> str:
+        return f"{ranks.world_size()} rank(s) {'with' if self.is_deepspeed_enabled else 'without'} ZeRO-3"
+
+    def _get_output_dir(self, trial: Any) -> str:
+        return str(self._checkpoints.drafts)
+
+    def _save_checkpoint(self, model: Any, trial: Any) -> None:
+        try:
+            super()._save_checkpoint(model, trial)
+            ranks.barrier()
+            ranks.on_main(
+                lambda: self._checkpoints.publish(self.state.global_step, self._layout(), self._keep)
+            )
+        except (OSError, RuntimeError, SafetensorError) as error:  # Each writer has its own word for it.
+            self._checkpoints.discard_drafts()
+            raise UserError(
+                f"Could not save step {self.state.global_step} in {self._checkpoints.folder}: {error}\n"
+                "Is the disk full? Earlier checkpoints are whole, and the same command resumes from them."
+            ) from error
+
+
+class _SaveSchedule(TrainerCallback):
+    def __init__(self, config: CheckpointConfig, stop: threading.Event) -> None:
+        self._config = config
+        self._stop = stop
+        self._stopping = False
+        self._saved_at = time.monotonic()
+
+    def on_step_end(self, args: Any, state: TrainerState, control: TrainerControl, **_: Any) -> None:
+        overdue = time.monotonic() - self._saved_at >= 60 * self._config.every_minutes
+        # Clocks and signals differ between ranks, but all of them must save at the same step.
+        overdue, self._stopping = map(any, zip(*ranks.gather((overdue, self._stop.is_set())), strict=True))
+        every = self._config.every_steps
+        on_schedule = every is not None and state.global_step % every == 0
+        control.should_save = overdue or on_schedule or self._stopping
+
+    def on_save(self, args: Any, state: TrainerState, control: TrainerControl, **_: Any) -> None:
+        self._saved_at = time.monotonic()
+        if self._stopping:
+            logger.warning("Told to stop. Saved step %d; the same command resumes.", state.global_step)
+            raise Preempted
+
+
+class _Report(TrainerCallback):
+    def __init__(self, tracker: Tracker, prefix: str) -> None:
+        self._tracker = tracker
+        self._prefix = prefix
+
+    def on_train_begin(self, args: Any, state: TrainerState, control: TrainerControl, **_: Any) -> None:
+        self._step, self._time = state.global_step, time.monotonic()
+
+    def on_log(self, args: Any, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
+        metrics = {name: value for name, value in kwargs["logs"].items() if isinstance(value, int | float)}
+        if state.global_step > self._step:
+            metrics["seconds_per_step"] = (time.monotonic() - self._time) / (state.global_step - self._step)
+            self._step, self._time = state.global_step, time.monotonic()
+        self._tracker.log({self._prefix + name: value for name, value in metrics.items()}, state.global_step)
