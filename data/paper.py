@@ -1,0 +1,25 @@
+"""A diagram as dark ink on light paper, whatever its colours: what the built-in models look at."""
+
+import cv2
+import numpy as np
+from PIL import Image
+
+
+def on_light_paper(image: Image.Image) -> np.ndarray:
+    """Grey levels stretched to the full range, and inverted if the background is dark."""
+    grey = np.asarray(image.convert("L"))
+    share_below = np.cumsum(cv2.calcHist([grey], [0], None, [256], [0, 256]).ravel()) / grey.size
+    darkest, median, lightest = np.searchsorted(share_below, [0.001, 0.5, 0.999])
+    levels = ((np.arange(256) - darkest) / max(lightest - darkest, 48)).clip(0, 1)
+    if lightest - darkest < 48:  # Nothing but noise, which stretching would turn into ink.
+        levels += 1 - levels[lightest]
+    elif levels[median] < 0.35:
+        levels = 1 - levels
+    return cv2.LUT(grey, (levels.clip(0, 1) * 255).round().astype(np.uint8))
+
+
+def rescale(pixels: np.ndarray, factor: float) -> np.ndarray:
+    """Resize without losing thin lines."""
+    height, width = pixels.shape[:2]
+    size = max(round(width * factor), 1), max(round(height * factor), 1)
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_CUBIC)

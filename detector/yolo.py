@@ -1,0 +1,54 @@
+"""ultralytics, kept off the network and made fast on a CPU. Nothing else imports it."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+
+# ultralytics reads these as it is imported.
+os.environ.update(YOLO_OFFLINE="1", YOLO_AUTOINSTALL="false")
+
+from ultralytics import YOLO
+from ultralytics.models.yolo.detect import DetectionTrainer
+from ultralytics.utils import USER_CONFIG_DIR, callbacks
+
+
+def has_native_bf16() -> bool:
+    if torch.cuda.is_available():
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+class Trainer(DetectionTrainer):
+    """The stock trainer without its third-party loggers, and with bf16 and channels-last on a CPU."""
+
+    def __init__(self, overrides: dict[str, Any]) -> None:
+        # The font is only for plots, which are off, but a missing one is downloaded.
+        (USER_CONFIG_DIR / "Arial.ttf").touch()
+        threads = torch.get_num_threads()
+        super().__init__(overrides=overrides)
+        torch.set_num_threads(threads)  # ultralytics leaves a core idle.
+        self.callbacks = callbacks.get_default_callbacks()
+
+    def _setup_train(self) -> None:
+        super()._setup_train()
+        if self.device.type == "cpu":
+            # Changed after the averaged copy is made, since that copy is the one saved.
+            model: Any = self.model
+            model.to(memory_format=torch.channels_last)
+            model._predict_once = partial(_predict_on_cpu, model._predict_once)
+
+
+def _predict_on_cpu(predict: Callable, images: torch.Tensor, *_: Any) -> dict[str, Any]:
+    with torch.autocast("cpu", torch.bfloat16, enabled=has_native_bf16()):
+        output = predict(images.contiguous(memory_format=torch.channels_last))
+    feats = [level.detach().float() for level in output["feats"]]
+    return {"boxes": output["boxes"].float(), "scores": output["scores"].float(), "feats": feats}
+
+
+def export_onnx(checkpoint: Path, image_size: int) -> Path:
+    """Export beside the checkpoint. The input's shape is free, and the metadata keeps the trained size."""
+    return Path(YOLO(checkpoint).export(format="onnx", imgsz=image_size, dynamic=True, simplify=False))

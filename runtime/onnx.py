@@ -1,0 +1,21 @@
+"""ONNX Runtime sessions for the built-in models."""
+
+from pathlib import Path
+
+import onnxruntime
+
+from .errors import UserError
+
+
+def open_session(weights: Path, threads: int | None = None) -> onnxruntime.InferenceSession:
+    if not weights.is_file():
+        raise UserError(f"{weights}: no such weights file")
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads or 0
+    # Several models take turns, so one's idle threads must not spin on the next one's cores.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    try:
+        return onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # Its exceptions share no base class.
+        raise UserError(f"{weights}: not an ONNX model ({error})") from error
