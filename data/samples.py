@@ -13,7 +13,7 @@ from .frame import BoxFormat, BoxFrame
 from .images import load_image
 from .marks import draw_marks
 from .splits import Example
-from .tasks import Prompt
+from .tasks import Prompt, Task
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,8 +40,12 @@ class Sample:
     box_format: BoxFormat = "normalized"
 
     @property
+    def task(self) -> Task:
+        return self.prompt.task
+
+    @property
     def id(self) -> str:
-        return f"{self.diagram}/{self.prompt.task}/{self.index}"
+        return f"{self.diagram}/{self.task}/{self.index}"
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), ensure_ascii=False, default=str)
@@ -53,6 +57,28 @@ class Sample:
             row["picture"] = Picture(Path(picture["path"]), tuple(Box(*box) for box in picture["marks"]))
         row["prompt"] = Prompt(**row["prompt"] | {"choices": tuple(row["prompt"]["choices"])})
         return Sample(**row)
+
+
+@dataclass(frozen=True, slots=True)
+class SampleTree:
+    """Samples of one diagram that share a picture, or a few text-only questions: the unit of training."""
+
+    name: str
+    samples: tuple[Sample, ...]
+
+    def load_image(self) -> Image.Image | None:
+        picture = self.samples[0].picture
+        return picture.load() if picture else None
+
+
+def as_trees(samples: Iterable[Sample]) -> list[SampleTree]:
+    groups: dict[tuple[str, Picture | None], list[Sample]] = {}
+    for sample in samples:
+        groups.setdefault((sample.diagram, sample.picture), []).append(sample)
+    return [
+        SampleTree(f"{diagram}+marks" if picture and picture.marks else diagram, tuple(group))
+        for (diagram, picture), group in groups.items()
+    ]
 
 
 def diagram_samples(

@@ -1,0 +1,140 @@
+"""A run folder: one sub-folder for each stage, with a record of what made it."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any, Literal
+
+from filelock import FileLock, Timeout
+
+from .atomic import write_json
+from .errors import UserError
+
+FORMAT_VERSION = 1
+RUN_FILE = "run.json"
+RECORD_FILE = "stage.json"
+PHASES = ("sft", "grpo", "lora")
+"""The stages that leave a model, in the order in which they train it."""
+
+
+@dataclass(frozen=True)
+class StageRecord:
+    status: Literal["started", "finished"]
+    key: str
+    """A digest of `settings` and `inputs`: the stage is skipped while it stays the same."""
+    settings: dict[str, Any]
+    """The part of the config that shapes the result, and the data's fingerprint."""
+    inputs: dict[str, str]
+    """The keys of the stages whose output this one read."""
+    config: dict[str, Any] = field(default_factory=dict)
+    seed: int = 0
+    versions: dict[str, str] = field(default_factory=dict)
+    seconds: float | None = None
+    """How long the attempt that finished took."""
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    def create(self) -> None:
+        if is_run(self.path):
+            _read_versioned(self.path / RUN_FILE)
+            return
+        try:
+            write_json(self.path / RUN_FILE, {"format_version": FORMAT_VERSION})
+        except OSError as error:
+            raise UserError(f"run.dir: cannot write to {self.path}: {error.strerror}") from error
+
+    @contextmanager
+    def lock(self, name: str) -> Iterator[None]:
+        """Keep other launches out. The system frees the lock when its holder dies, so none goes stale."""
+        self.create()
+        lock = FileLock(self.path / ".locks" / f"{name.replace('/', '-')}.lock", timeout=0)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise UserError(
+                f"{self.path} is in use by another launch. Wait for it, or choose another run.dir."
+            ) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def record(self, stage: str) -> StageRecord | None:
+        path = self.path / stage / RECORD_FILE
+        if not path.is_file():
+            return None
+        stored = _read_versioned(path)
+        try:
+            return StageRecord(**{f.name: stored[f.name] for f in fields(StageRecord) if f.name in stored})
+        except TypeError as error:
+            raise UserError(f"{path}: not a whole stage record") from error
+
+    def write_record(self, stage: str, record: StageRecord) -> None:
+        write_json(self.path / stage / RECORD_FILE, {"format_version": FORMAT_VERSION, **asdict(record)})
+
+    def finished(self, stage: str) -> StageRecord | None:
+        """The stage's record, if it ran to its end and nothing that it read has been replaced since."""
+        record = self.record(stage)
+        if record is None or record.status != "finished":
+            return None
+        sources = {name: self.record(name) for name in record.inputs}
+        replaced = any(
+            source and (source.key != record.inputs[name] or not self.finished(name))
+            for name, source in sources.items()
+        )
+        return None if replaced else record
+
+    def clear(self, stage: str) -> None:
+        """Remove a stage. It is renamed first, so that a kill leaves no record over half its files."""
+        folder = self.path / stage
+        if folder.exists():
+            discarded = folder.with_name(f".{folder.name}.discarded")
+            shutil.rmtree(discarded, ignore_errors=True)
+            shutil.rmtree(folder.rename(discarded))
+
+
+@dataclass(frozen=True)
+class TrainedRun:
+    """What recognition needs of a run: its latest weights, and how the model was prompted in training."""
+
+    model: Path | None
+    detector: Path | None
+    tracer: Path | None
+    marks: bool = False
+    graph: bool = True
+    reason: bool = True
+
+
+def is_run(path: Path) -> bool:
+    return (path / RUN_FILE).is_file()
+
+
+def open_run(path: Path) -> TrainedRun:
+    _read_versioned(path / RUN_FILE)
+    run = RunFolder(path)
+    detector, tracer = (
+        path / stage / f"{stage}.onnx" if run.finished(stage) else None for stage in ("detector", "tracer")
+    )
+    for phase in reversed(PHASES):
+        if record := run.finished(phase):
+            return TrainedRun(path / phase / "model", detector, tracer, **record.config["prompts"])
+    if not (detector or tracer):
+        raise UserError(f"{path}: no stage of this run has finished training")
+    return TrainedRun(None, detector, tracer)
+
+
+def _read_versioned(path: Path) -> dict[str, Any]:
+    try:
+        stored = json.loads(path.read_bytes())
+        newer = int(stored["format_version"]) > FORMAT_VERSION
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise UserError(f"{path}: not a readable file of a diagramnet run") from error
+    if newer:
+        raise UserError(f"{path} was written by a later release. Upgrade diagramnet to open it.")
+    return stored
