@@ -1,10 +1,22 @@
-"""A split on disk: `images/NAME.ext` goes with `jsons/NAME.json`."""
+"""A split on disk: `images/NAME.ext` goes with `jsons/NAME.json`, in contest or native form."""
 
-import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
-from .diagram import Box, Component, Diagram, Edge
+from PIL import Image
+
+from ..runtime.atomic import replacing, write_bytes, write_json
+from ..runtime.errors import UserError
+from .contest import ContestFile, to_contest
+from .diagram import Diagram
+from .files import by_stem, find_files
+from .images import find_images, image_size
+from .labels import read_diagram
+from .native import NativeFile, to_native
+from .schema import blaming
+
+_FAULTS_SHOWN = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,12 +29,64 @@ class Example:
 
 
 def read_split(folder: Path) -> list[Example]:
-    """Every labelled diagram of a split, by name."""
-    examples = []
-    for image in sorted((folder / "images").iterdir()):
-        rows = json.loads((folder / "jsons" / f"{image.stem}.json").read_bytes())["task1"]
-        index = {row["Component"]: i for i, row in enumerate(rows)}
-        components = tuple(Component(row["Component"], Box(*row["Pos"])) for row in rows)
-        edges = tuple(Edge(i, index[t]) for i, row in enumerate(rows) for t in row["Connection"]["output"])
-        examples.append(Example(image.stem, image, Diagram(components, edges)))
+    """Every labelled diagram of a split, by name. Any faulty label is an error."""
+    examples, faults = check_split(folder)
+    if faults:
+        raise UserError(summarize_faults(faults))
+    if not examples:
+        raise UserError(f"{folder}: no diagrams in images/ and jsons/")
     return examples
+
+
+def check_split(folder: Path) -> tuple[list[Example], list[str]]:
+    """The sound examples of a split, and a message for each file that is faulty or has no partner."""
+    images = by_stem(find_images(folder / "images", recursive=False))
+    labels = by_stem(find_files(folder / "jsons", {".json"}))
+    examples, faults = [], []
+    for name in sorted(images.keys() | labels.keys()):
+        if name not in labels:
+            faults.append(f"{images[name]}: has no label {folder / 'jsons' / name}.json")
+        elif name not in images:
+            faults.append(f"{labels[name]}: has no image in {folder / 'images'}")
+        else:
+            try:
+                diagram = read_diagram(labels[name], image_size(images[name]))
+                examples.append(Example(name, images[name], diagram))
+            except UserError as error:
+                faults.append(str(error))
+    return examples, faults
+
+
+def summarize_faults(faults: list[str]) -> str:
+    hidden = len(faults) - _FAULTS_SHOWN
+    return "\n".join(faults[:_FAULTS_SHOWN]) + (f"\n... and {hidden} more faulty files" if hidden > 0 else "")
+
+
+def write_example(
+    folder: Path,
+    name: str,
+    image: Path | Image.Image,
+    diagram: Diagram,
+    *,
+    form: Literal["native", "contest"] = "native",
+    overwrite: bool = False,
+) -> Example:
+    """Add a diagram to a split. An image file is copied as it is, and a picture is saved as PNG."""
+    label = folder / "jsons" / f"{name}.json"
+    is_file = isinstance(image, Path)
+    picture = folder / "images" / f"{name}{image.suffix if is_file else '.png'}"
+    if label.exists() and not overwrite:
+        raise UserError(f"{label}: exists already, and is left as it is")
+    diagram = replace(diagram, size=image_size(image) if is_file else image.size)
+    model, content = (
+        (NativeFile, to_native(diagram)) if form == "native" else (ContestFile, to_contest(diagram))
+    )
+    with blaming(label):
+        stored = model.model_validate(content).to_diagram(diagram.size)
+    if is_file:
+        write_bytes(picture, image.read_bytes())
+    else:
+        with replacing(picture) as draft:
+            image.save(draft)
+    write_json(label, content)
+    return Example(name, picture, stored)
