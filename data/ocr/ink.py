@@ -1,0 +1,114 @@
+"""Connected pieces of ink, and which of them lie inside a block."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ..diagram import Box
+
+_MIN_CONTRAST = 40
+
+
+@dataclass(frozen=True, slots=True)
+class Glyph:
+    label: int
+    box: Box
+
+
+class Ink:
+    """The pieces of `mask`, with the grey `strength` (255 is full ink) that they were cut from."""
+
+    def __init__(self, strength: np.ndarray, mask: np.ndarray) -> None:
+        self.strength, self.mask = strength, mask
+        _, self._labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+        self.glyphs = [
+            Glyph(label, Box(x, y, x + width, y + height))
+            for label, (x, y, width, height, area) in enumerate(stats.tolist())
+            if label and area > 1
+        ]
+
+    def crop(self, glyphs: Sequence[Glyph]) -> np.ndarray:
+        """These glyphs alone, with their soft edges."""
+        x1, y1, x2, y2 = map(int, extent(glyphs))
+        own = np.isin(self._labels[y1:y2, x1:x2], [glyph.label for glyph in glyphs])
+        return self.strength[y1:y2, x1:x2] * cv2.dilate(own.astype(np.uint8), np.ones((3, 3), np.uint8))
+
+    def turned(self, quarters: int) -> "Ink":
+        return Ink(np.rot90(self.strength, quarters), np.ascontiguousarray(np.rot90(self.mask, quarters)))
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    ink: Ink
+    outline: np.ndarray | None
+    """The convex hull of what the block's border encloses, if it has a closed one."""
+
+
+def extent(glyphs: Sequence[Glyph]) -> Box:
+    x1, y1, x2, y2 = zip(*(glyph.box for glyph in glyphs), strict=True)
+    return Box(min(x1), min(y1), max(x2), max(y2))
+
+
+def cut_out(grey: np.ndarray, box: Box, x_margin: float, y_margin: float) -> tuple[np.ndarray, Box]:
+    """The pixels around a box, and the box within them."""
+    left, top = max(int(box.x1 - x_margin), 0), max(int(box.y1 - y_margin), 0)
+    pixels = grey[top : max(int(box.y2 + y_margin) + 1, 0), left : max(int(box.x2 + x_margin) + 1, 0)]
+    return pixels, Box(box.x1 - left, box.y1 - top, box.x2 - left, box.y2 - top)
+
+
+def against(pixels: np.ndarray, paper: float, sample: np.ndarray) -> np.ndarray:
+    """Ink as distance from the paper's grey, so light text on a dark fill is ink too."""
+    contrast = max(float(np.percentile(np.abs(sample - np.float32(paper)), 99.5)), 2 * _MIN_CONTRAST)
+    return cv2.LUT(pixels, (np.abs(np.arange(256) - paper) * 255 / contrast).clip(0, 255).astype(np.uint8))
+
+
+def look_inside(grey: np.ndarray, box: Box) -> Block:
+    margin = 3 + 0.06 * min(box.width, box.height)
+    pixels, box = cut_out(grey, box, margin, margin)
+    middle, _ = cut_out(pixels, box, -0.15 * box.width, -0.15 * box.height)
+    if not middle.size:
+        blank = np.zeros((1, 1), np.uint8)
+        return Block(Ink(blank, blank), None)
+    strength = against(pixels, _fill(middle), middle)
+    # A border is often fainter than the text, so it is sought at a lower threshold.
+    outline = _enclosed(strength > 60, box)
+    inside = np.zeros_like(pixels)
+    if outline is None:
+        cv2.rectangle(inside, (int(box.x1), int(box.y1)), (int(box.x2), int(box.y2)), 1, cv2.FILLED)
+        mask = _without_border(strength > 110, inside)
+    else:
+        cv2.fillConvexPoly(inside, outline, 1)
+        mask = (strength > 110) & (cv2.erode(inside, np.ones((3, 3), np.uint8)) > 0)
+    return Block(Ink(strength * inside, mask), outline)
+
+
+def _fill(middle: np.ndarray) -> float:
+    """The block's own paper. It is dark only if most of the block is: a bold sign is not a fill."""
+    median, light = np.percentile(middle, [50, 68])
+    return float(light if median < 128 else median)
+
+
+def _enclosed(mask: np.ndarray, box: Box) -> np.ndarray | None:
+    """Taking the hull of the enclosed paper frees text that touches the border."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats((~mask).astype(np.uint8), connectivity=4)
+    x, y, width, height, area = stats.T
+    closed = (x > 0) & (y > 0) & (x + width < mask.shape[1]) & (y + height < mask.shape[0])
+    closed[0] = False
+    if not closed.any():
+        return None
+    closed &= area >= 0.15 * area[closed].max()
+    contours, _ = cv2.findContours(
+        closed[labels].astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
+    hull = cv2.convexHull(np.concatenate(contours))
+    return hull if cv2.contourArea(hull) > 0.15 * box.width * box.height else None
+
+
+def _without_border(mask: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    count, labels = cv2.connectedComponents(mask.astype(np.uint8))
+    core = cv2.erode(inside, np.ones((5, 5), np.uint8), borderValue=(0,))
+    keep = np.ones(count, bool)
+    keep[labels[core == 0]] = keep[0] = False
+    return keep[labels]

@@ -1,0 +1,76 @@
+"""One line of ink to text, with the recognition model that rapidocr ships. Nothing is downloaded."""
+
+import unicodedata
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import onnxruntime
+
+from ...runtime.errors import UserError
+
+_HEIGHT = 48
+_TEXT_HEIGHT = 32
+_MARGIN = 10
+_MAX_WIDTH = 1600
+_STRIDE = 8
+_SIGNS = "±×÷°·µ²³¹⁰⁴⁵⁶⁷⁸⁹⁺⁻ⁿ₀₁₂₃₄₅₆₇₈₉↑↓→←∑∫√∞∂∆−′≤≥"
+
+
+class Reading(NamedTuple):
+    text: str
+    confidence: float
+    positions: tuple[float, ...] = ()
+    """Where each character lies along the line, in the line's pixels."""
+
+
+class Recognizer:
+    """It runs on one thread, as lines are too small to split; several threads may call it at once."""
+
+    def __init__(self) -> None:
+        models = sorted(Path(str(files("rapidocr") / "models")).glob("*_rec_*.onnx"))
+        if not models:
+            raise UserError("the installed rapidocr holds no recognition model; reinstall it")
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # Every line has another width.
+        self._session = onnxruntime.InferenceSession(models[-1], options, providers=["CPUExecutionProvider"])
+        listed = self._session.get_modelmeta().custom_metadata_map["character"].splitlines()
+        self._characters = ["", *listed, " "]
+        self._plausible = np.array([_is_plausible(character) for character in self._characters], np.float32)
+
+    def read(self, ink: np.ndarray) -> Reading:
+        """`ink` is a tight crop, from 0 for paper to 255 for ink."""
+        height, width = ink.shape
+        # A flat mark, such as a minus sign, is not blown up to the height of a letter.
+        factor = _TEXT_HEIGHT / max(height, min(width, 3 * height) if width < 6 * height < 24 else height)
+        size = min(max(round(width * factor), 1), _MAX_WIDTH), max(round(height * factor), 1)
+        line = cv2.resize(ink, size, interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_CUBIC)
+        page = np.ones((_HEIGHT, max(size[0] + 2 * _MARGIN, _HEIGHT)), np.float32)
+        top, left = (_HEIGHT - size[1]) // 2, (page.shape[1] - size[0]) // 2
+        page[top : top + size[1], left : left + size[0]] -= line / 127.5
+        scores = np.asarray(self._session.run(None, {"x": np.repeat(page[None, None], 3, 1)})[0])[0]
+        best = (scores * self._plausible).argmax(1)
+        steps = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))
+        if not len(steps):
+            return Reading("", 0.0)
+        return Reading(
+            "".join(self._characters[best[step]] for step in steps),
+            float(scores[steps, best[steps]].mean()),
+            tuple(((steps + 0.5) * _STRIDE - left) * width / size[0]),
+        )
+
+
+@cache
+def recognizer() -> Recognizer:
+    return Recognizer()
+
+
+def _is_plausible(character: str) -> bool:
+    """The model knows thousands of dingbats and accents, which drawings and hats would be mistaken for."""
+    if character.isascii() or character in _SIGNS:
+        return True
+    return unicodedata.name(character[0], "").startswith(("GREEK", "CJK UNIFIED"))
