@@ -1,0 +1,1 @@
+"""Labelling the figures of a transfer run, and analysing the labels."""

@@ -1,0 +1,1 @@
+"""Design, critique, skill updates, selection and transfer: everything that calls a model."""
