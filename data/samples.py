@@ -59,28 +59,6 @@ class Sample:
         return Sample(**row)
 
 
-@dataclass(frozen=True, slots=True)
-class SampleTree:
-    """Samples of one diagram that share a picture, or a few text-only questions: the unit of training."""
-
-    name: str
-    samples: tuple[Sample, ...]
-
-    def load_image(self) -> Image.Image | None:
-        picture = self.samples[0].picture
-        return picture.load() if picture else None
-
-
-def as_trees(samples: Iterable[Sample]) -> list[SampleTree]:
-    groups: dict[tuple[str, Picture | None], list[Sample]] = {}
-    for sample in samples:
-        groups.setdefault((sample.diagram, sample.picture), []).append(sample)
-    return [
-        SampleTree(f"{diagram}+marks" if picture and picture.marks else diagram, tuple(group))
-        for (diagram, picture), group in groups.items()
-    ]
-
-
 def diagram_samples(
     example: Example, frame: BoxFrame, *, marks: bool = False, graph: bool = True, reason: bool = True
 ) -> list[Sample]:

@@ -1,0 +1,2 @@
+root: null
+synthetic: 200

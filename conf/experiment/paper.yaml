@@ -1,0 +1,15 @@
+# @package _global_
+# The paper's model and phases. It gives no hyperparameters, so these are ours.
+defaults:
+  - override /data: real
+  - override /model: qwen3b
+  - override /deepspeed: zero3
+
+run: {dir: runs/paper}
+data: {synthetic: 1000}
+detector: {weights: yolo11n.pt, image_size: 640, epochs: 100, batch_size: 16, learning_rate: 1.0e-3}
+sft: {learning_rate: 1.0e-5, epochs: 3, accumulation: 2, gradient_checkpointing: true}
+mine: {max_samples: 6000}
+grpo: {learning_rate: 1.0e-6, epochs: 2, accumulation: 2, gradient_checkpointing: true}
+lora: {learning_rate: 1.0e-4, epochs: 1, accumulation: 4, gradient_checkpointing: true}
+eval: {boxes: detected}

@@ -1,0 +1,1 @@
+name: HuggingFaceTB/SmolVLM-256M-Instruct

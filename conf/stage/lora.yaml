@@ -1,0 +1,2 @@
+# @package lora
+seed: ${seed}
