@@ -1,0 +1,91 @@
+"""From a seed to a picture and its labels."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from random import Random
+
+from PIL import Image
+
+from ..diagram import Diagram
+from ..splits import write_example
+from . import digital, systems
+from .config import SynthConfig
+from .drawing import Drawing, draw
+from .look import Look, random_look
+from .parts import SIGNALS
+from .plan import Plan
+from .simple import draw_simple
+from .wear import wear
+
+_SYSTEMS: dict[str, tuple[Callable[[Random], Plan], ...]] = {
+    "control": (systems.control_loop,),
+    "power": (systems.converter,),
+    "rf": (systems.radio,),
+    "pll": (systems.pll,),
+    "conversion": (systems.sigma_delta, systems.sigma_delta, systems.sigma_delta, systems.sar_adc),
+    "dsp": (digital.tapped_filter, digital.rate_changer, digital.filter_bank),
+    "decoding": (digital.decision_feedback,),
+    "soc": (digital.chip,),
+}
+# Arbitrary networks have the most varied wiring, so they teach a model the most.
+_WEIGHTS = {"network": 6, "conversion": 3, "control": 2, "pll": 2, "dsp": 2}
+_DEFAULT = SynthConfig()
+
+
+def generate(seed: int, config: SynthConfig = _DEFAULT) -> tuple[Image.Image, Diagram]:
+    """An RGB picture and its exact labels. The same seed and config always give the same pair."""
+    rng = Random(seed)
+    drawing = draw_simple(rng) if config.style == "simple" else _draw_system(config, rng)
+    image = wear(drawing.image, rng) if config.style == "rich" else drawing.image
+    return image.convert("RGB"), drawing.diagram()
+
+
+def write_split(folder: Path, seeds: Iterable[int], config: SynthConfig = _DEFAULT) -> None:
+    """Write `images/synth_SEED.png` and `jsons/synth_SEED.json` for each seed."""
+    for seed in seeds:
+        write_example(folder, f"synth_{seed:06d}", *generate(seed, config))
+
+
+def _draw_system(config: SynthConfig, rng: Random) -> Drawing:
+    plan = _choose_plan(config, rng)
+    if config.style == "clean":
+        plan.arrange()
+        return draw(plan, Look(), rng)
+    look = random_look(rng)
+    _add_side_signals(plan, 0.15 * look.clutter, rng)
+    upright = any(block.shape == "antenna" for block in plan.blocks)
+    transmits = plan.title.endswith("transmitter")
+    plan.arrange(
+        flip_rows=not upright and rng.random() < 0.15,
+        flip_cols=transmits and rng.random() < 0.7,
+        transpose=not upright and rng.random() < 0.08,
+    )
+    return draw(plan, look, rng)
+
+
+def _choose_plan(config: SynthConfig, rng: Random) -> Plan:
+    """A system of one of the families, or an arbitrary network if none comes in the size asked for."""
+    low, high = config.min_components, config.max_components
+    for _ in range(30):
+        family = rng.choices(config.families, [_WEIGHTS.get(family, 1) for family in config.families])[0]
+        if family == "network":
+            break
+        plan = rng.choice(_SYSTEMS[family])(rng)
+        if low <= len(plan.components) <= high:
+            return plan
+    return digital.network(rng, round(rng.triangular(low, high, low + 0.1 * (high - low))))
+
+
+def _add_side_signals(plan: Plan, chance: float, rng: Random) -> None:
+    """Clocks, enables and monitors, which start or end at a word."""
+    if "linear" in plan.facts:
+        return
+    taken = {cell for block in plan.blocks for cell in block.cells}
+    for block in plan.components:
+        cell = block.col, rng.choice((block.row - 1, block.row + block.rows))
+        if block.shape in ("rect", "adc", "dac") and cell not in taken and rng.random() < chance:
+            taken.add(cell)
+            terminal = plan.terminal(*cell, rng.choice(SIGNALS))
+            plan.link(
+                *((block, terminal) if block.shape == "rect" and rng.random() < 0.25 else (terminal, block))
+            )
