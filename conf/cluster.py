@@ -88,3 +88,22 @@ class TrackingConfig:
 
     def __post_init__(self) -> None:
         _check_choice("tracking.mode", self.mode, ("offline", "online", "disabled"))
+
+
+@dataclass
+class VerlConfig:
+    """What `grpo.backend=verl` needs beyond the `grpo` settings."""
+
+    python: str | None = None
+    """The interpreter of verl's environment. None takes the checkout's environments/verl."""
+    batch_size: int = 128
+    """Prompts in a step, over all GPUs."""
+    micro_batch_size: int = 4
+    """Rollouts in one forward pass on a GPU."""
+    save_steps: int = 10
+    overrides: list[str] = field(default_factory=list)
+    """verl's own overrides, applied last."""
+
+    def __post_init__(self) -> None:
+        for name in ("batch_size", "micro_batch_size", "save_steps"):
+            _check_at_least(f"verl.{name}", getattr(self, name), 1)

@@ -5,11 +5,13 @@ from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import Any, TypeVar
 
+from .errors import UserError
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Ranks wait for each other while rank 0 trains the detector or a slow rank finishes its share.
-PATIENCE = timedelta(hours=12)
+PATIENCE = timedelta(hours=3)
 
 
 def rank() -> int:
@@ -70,9 +72,17 @@ def barrier() -> None:
 
 
 def on_main(work: Callable[[], Result]) -> Result:
-    """Run `work` on rank 0 alone, and hand its result to every rank."""
-    result: Any = work() if is_main() else None
-    return gather(result)[0]
+    """Run `work` on rank 0 alone, and hand its result, or its `UserError`, to every rank."""
+    outcome: Any = None
+    if is_main():
+        try:
+            outcome = work()
+        except UserError as error:
+            outcome = error
+    outcome = gather(outcome)[0]
+    if isinstance(outcome, UserError):
+        raise outcome
+    return outcome
 
 
 def map_in_order(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

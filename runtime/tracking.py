@@ -149,6 +149,8 @@ def _start_wandb(
             run.define_metric("*", step_metric="step")
         except Exception as error:
             logger.warning("wandb could not start %s (%s). Training goes on.", mode, error)
+            with suppress(Exception):
+                wandb.teardown()  # or the failed attempt keeps its hold on the run's id
         else:
             return run
     return None
