@@ -1,5 +1,10 @@
 """Names for components, from the text in or beside them, or else from their shape."""
 
-from .names import OCR_VERSION, read_names
+from ...runtime.offline import disable_telemetry
 
-__all__ = ["OCR_VERSION", "read_names"]
+disable_telemetry()
+
+from .names import OCR_VERSION, read_names  # noqa: E402
+from .page import read_lines  # noqa: E402
+
+__all__ = ["OCR_VERSION", "read_lines", "read_names"]

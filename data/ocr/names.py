@@ -1,12 +1,12 @@
 """Which of a block's text, its caption and its type becomes its name."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from PIL import Image
 
+from ...runtime.machine import usable_cores
 from ..diagram import Box
 from ..paper import on_light_paper
 from .captions import read_caption
@@ -28,7 +28,7 @@ def read_names(image: Image.Image, boxes: Sequence[Box], threads: int | None = N
         return []
     grey = on_light_paper(image)
     recognizer()  # Loaded once, before the threads race for it.
-    with ThreadPoolExecutor(threads or min(os.cpu_count() or 1, 4)) as pool:
+    with ThreadPoolExecutor(threads or min(usable_cores(), 4)) as pool:
         return list(pool.map(lambda box: _name(grey, box, boxes), boxes))
 
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-import onnxruntime
 
 from ...runtime.errors import UserError
+from ...runtime.onnx import open_session
 
 _HEIGHT = 48
 _TEXT_HEIGHT = 32
@@ -31,13 +31,7 @@ class Recognizer:
     """It runs on one thread, as lines are too small to split; several threads may call it at once."""
 
     def __init__(self) -> None:
-        models = sorted(Path(str(files("rapidocr") / "models")).glob("*_rec_*.onnx"))
-        if not models:
-            raise UserError("the installed rapidocr holds no recognition model; reinstall it")
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.enable_mem_pattern = False  # Every line has another width.
-        self._session = onnxruntime.InferenceSession(models[-1], options, providers=["CPUExecutionProvider"])
+        self._session = open_session(bundled_model("rec"), threads=1)
         listed = self._session.get_modelmeta().custom_metadata_map["character"].splitlines()
         self._characters = ["", *listed, " "]
         self._plausible = np.array([_is_plausible(character) for character in self._characters], np.float32)
@@ -62,6 +56,13 @@ class Recognizer:
             float(scores[steps, best[steps]].mean()),
             tuple(((steps + 0.5) * _STRIDE - left) * width / size[0]),
         )
+
+
+def bundled_model(kind: str) -> Path:
+    models = sorted(Path(str(files("rapidocr") / "models")).glob(f"*_{kind}_*.onnx"))
+    if not models:
+        raise UserError(f"the installed rapidocr holds no {kind} model; reinstall it")
+    return models[-1]
 
 
 @cache

@@ -1,0 +1,47 @@
+"""`diagramnet ask`: one question about one diagram."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from ..runtime.errors import UserError
+from .workflow_flags import add_workflow_flags, report_usage, workflow_options
+
+
+def main(argv: list[str]) -> int:
+    """0 with the bare answer on stdout, or 1 with nothing there."""
+    parser = argparse.ArgumentParser(
+        prog="diagramnet ask",
+        description="Answer a question about a diagram, with the model named by --model.",
+    )
+    parser.add_argument("image", type=Path, metavar="IMAGE")
+    parser.add_argument(
+        "question", metavar="QUESTION", help='for multiple choice, end it with "A. ... B. ..."'
+    )
+    parser.add_argument("--explain", action="store_true", help="print the model's reasoning to stderr")
+    add_workflow_flags(parser)
+    arguments = parser.parse_args(argv)
+    if not arguments.question.strip():
+        raise UserError("the question is empty")
+
+    from ..data.images import load_image
+    from ..workflow import open_workflow
+    from ..workflow.api import NO_MODEL, describe_problems
+    from ..workflow.questions import typed_question
+
+    image = load_image(arguments.image)
+    workflow = open_workflow(workflow_options(arguments), questions=True)
+    if not workflow.knowledge:
+        print(NO_MODEL, file=sys.stderr)
+        return 1
+    result = workflow.run(image, [typed_question(arguments.question)])
+    [question] = result.diagram.questions
+    for line in describe_problems(result):
+        print(line, file=sys.stderr)
+    report_usage(workflow)
+    if not question.answer:
+        return 1
+    if arguments.explain and question.reasoning:
+        print(question.reasoning, file=sys.stderr)
+    print(question.answer)
+    return 0

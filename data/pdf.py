@@ -1,0 +1,91 @@
+"""The figures on the pages of a PDF. They are found in the rendered page, so scans work as well."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pypdfium2
+from PIL import Image
+
+from ..runtime.errors import UserError
+from .diagram import Box
+from .paper import on_light_paper
+
+MAX_PAGES = 2000
+FIGURE_SIDE = 1400
+"""The longer side of a page that is searched, and of a figure that is returned, in pixels."""
+
+# In points, on a page no larger than A4.
+_A4_HEIGHT = 842
+_LARGER_THAN_A_LETTER = 16
+_JOINING_GAP = 16
+_MARGIN = 14
+_SMALLEST_FIGURE = 70
+
+
+def count_pages(path: Path) -> int:
+    with _opened(path) as document:
+        if len(document) > MAX_PAGES:
+            raise UserError(f"{path}: {len(document):,} pages is over the limit of {MAX_PAGES:,}")
+        return len(document)
+
+
+def page_figures(path: Path, number: int) -> list[Image.Image]:
+    """The drawings on a page, counted from 1, from top to bottom. Not all of them are block diagrams."""
+    with _opened(path) as document:
+        page = document[number - 1]
+        width, height = page.get_size()
+        scale = FIGURE_SIDE / max(width, height)
+        point = max(scale, FIGURE_SIDE / _A4_HEIGHT)
+        figures = []
+        for found in _drawings(_render(page, Box(0, 0, width, height)), point):
+            x1, y1, x2, y2 = found.scaled(1 / scale, 1 / scale)
+            figures.append(_render(page, Box(max(x1, 0), max(y1, 0), min(x2, width), min(y2, height))))
+        return figures
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[pypdfium2.PdfDocument]:
+    try:
+        with pypdfium2.PdfDocument(path) as document:
+            yield document
+    except pypdfium2.PdfiumError as error:
+        raise UserError(f"{path}: not a readable PDF: {error}") from error
+
+
+def _render(page: pypdfium2.PdfPage, part: Box) -> Image.Image:
+    width, height = page.get_size()
+    scale = FIGURE_SIDE / max(part.width, part.height)
+    crop = part.x1, height - part.y2, width - part.x2, part.y1
+    return page.render(scale=scale, crop=crop).to_pil().convert("RGB")  # pyright: ignore[reportArgumentType]
+
+
+def _drawings(page: Image.Image, point: float) -> list[Box]:
+    """Groups of ink that is too large to be text. `point` is the size of a point in pixels."""
+    ink = (on_light_paper(page) < 215).astype(np.uint8)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(ink)
+    areas = np.zeros_like(ink)
+    for label, (x, y, width, height, _) in enumerate(stats.tolist()):
+        # Letters that touch are wide, but only a drawing is tall as well, and only a line is thin.
+        tall = height > _LARGER_THAN_A_LETTER * point
+        line = width > _LARGER_THAN_A_LETTER * point and height < 2 * point and width < 0.3 * page.width
+        small_blocks = width > _SMALLEST_FIGURE * point and height > 0.75 * _LARGER_THAN_A_LETTER * point
+        place = np.s_[y : y + height, x : x + width]
+        if label and (tall or line or small_blocks) and not _frames_page(labels[place], label, ink.shape):
+            areas[place] = 1
+    gap = round(_JOINING_GAP * point)
+    _, _, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(areas, np.ones((gap, gap), np.uint8)))
+    margin = _MARGIN * point - gap / 2
+    return [
+        Box(x - margin, y - margin, x + width + margin, y + height + margin)
+        for x, y, width, height, _ in stats[1:].tolist()
+        if max(width, height) - gap > _SMALLEST_FIGURE * point and min(width, height) - gap > 8 * point
+    ]
+
+
+def _frames_page(labels: np.ndarray, label: int, page: tuple[int, ...]) -> bool:
+    height, width = labels.shape
+    middle = labels[height // 6 : -height // 6, width // 6 : -width // 6]
+    return height > 0.8 * page[0] and width > 0.8 * page[1] and not (middle == label).any()

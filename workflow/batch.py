@@ -1,0 +1,114 @@
+"""Many sources at once, on every core, with results in the order of the sources."""
+
+import io
+import multiprocessing
+import signal
+import threading
+from collections.abc import Generator, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass, replace
+from functools import cache, partial
+
+from PIL import Image
+
+from ..data.geometry import iou_matrix
+from ..data.images import load_image
+from ..export.overlay import draw_overlay
+from ..runtime.errors import UserError
+from ..runtime.machine import usable_cores
+from .agents import Result, Workflow
+from .build import open_workflow
+from .options import Options
+from .sources import OVERLAY_SUFFIX, Source
+
+# Starting a process and loading its models costs about as much as reading this many diagrams.
+_SOURCES_PER_PROCESS = 6
+_PDF_LOCK = threading.Lock()  # PDFium is not thread-safe.
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    result: Result
+    pictures: dict[str, bytes]
+    """PNG files by suffix: the overlay, and the part of a PDF's page that the coordinates refer to."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    source: Source
+    found: tuple[Found, ...] = ()
+    error: str | None = None
+
+
+def recognize_all(
+    workflow: Workflow, options: Options, sources: Sequence[Source], overlay: bool = False
+) -> Generator[Outcome, None, None]:
+    """`workflow` is the one that `options` describe, which other processes open again."""
+    processes = min(options.threads or usable_cores(), len(sources) // _SOURCES_PER_PROCESS)
+    read = partial(_read, workflow, overlay)
+    if workflow.model is None and processes > 1:
+        threads = (options.threads or usable_cores()) // processes
+        read = partial(_read_in_worker, replace(options, threads=threads), overlay)
+        spawn = multiprocessing.get_context("spawn")
+        pool: Executor = ProcessPoolExecutor(processes, spawn, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    elif workflow.model and options.base_url:
+        pool = ThreadPoolExecutor(min(options.concurrency, 4))
+    else:
+        yield from map(read, sources)
+        return
+    try:
+        yield from pool.map(read, sources)
+    except BrokenProcessPool as error:
+        raise UserError("a worker died, perhaps for lack of memory; try again with --threads 1") from error
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+_open_once = cache(open_workflow)
+
+
+def _read_in_worker(options: Options, overlay: bool, source: Source) -> Outcome:
+    return _read(_open_once(options), overlay, source)
+
+
+def _read(workflow: Workflow, overlay: bool, source: Source) -> Outcome:
+    try:
+        images = _images(source)
+    except UserError as error:
+        return Outcome(source, error=str(error))
+    found = []
+    for image in images:
+        result = workflow.run(image, source.questions)
+        if source.page and not _is_block_diagram(result):
+            continue
+        pictures = {".png": _png(image)} if source.page else {}
+        if overlay:
+            pictures[OVERLAY_SUFFIX] = _png(draw_overlay(image, result.diagram))
+        found.append(Found(result, pictures))
+    return Outcome(source, tuple(found))
+
+
+def _images(source: Source) -> list[Image.Image]:
+    if source.page is None:
+        return [load_image(source.path)]
+    from ..data.pdf import page_figures
+
+    with _PDF_LOCK:
+        return page_figures(source.path, source.page)
+
+
+def _is_block_diagram(result: Result) -> bool:
+    """Plots and photographs have no wires, and the cells of a table touch each other."""
+    diagram = result.diagram
+    if not diagram.edges:
+        return bool(result.unanswered)
+    grown = [(x1 - 4, y1 - 4, x2 + 4, y2 + 4) for x1, y1, x2, y2 in diagram.boxes]
+    touching = (iou_matrix(grown, grown) > 0).sum(1) > 1  # pyright: ignore[reportArgumentType]
+    return bool(touching.mean() < 0.7)
+
+
+def _png(image: Image.Image) -> bytes:
+    content = io.BytesIO()
+    image.save(content, "PNG", compress_level=3)
+    return content.getvalue()

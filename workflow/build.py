@@ -1,0 +1,103 @@
+"""Choosing the agents: from a loaded model, or from what a user typed."""
+
+from pathlib import Path
+
+from ..runtime.errors import UserError
+from ..runtime.runs import TrainedRun, is_run, open_run
+from ..vlm.config import ModelConfig
+from ..vlm.interface import Model
+from .agents import Reasoning, Workflow
+from .knowledge import VlmKnowledge
+from .options import Names, Options, Reasoner
+from .perception import DetectorPerception, EndToEndPerception, OcrNamer, VlmNamer
+from .reasoning import HybridReasoning, OnePassReasoning, TracerReasoning, VlmReasoning
+
+
+def build_workflow(
+    model: Model | None = None,
+    reasoner: Reasoner = "tracer",
+    *,
+    names: Names = "ocr",
+    marks: bool = False,
+    graph: bool = True,
+    reason: bool = True,
+    votes: int = 1,
+    max_new_tokens: int = 1024,
+    detector: Path | None = None,
+    tracer: Path | None = None,
+    threads: int | None = None,
+    concurrency: int = 1,
+) -> Workflow:
+    """The detector and the tracer load when they are first needed. `max_new_tokens` bounds QA's reasoning."""
+    tracing = TracerReasoning(tracer, threads)
+    perception = DetectorPerception(detector, OcrNamer(threads) if names == "ocr" else None, threads)
+    if model is None:
+        if reasoner != "tracer" or names == "vlm":
+            choice = "--names vlm" if names == "vlm" else f"--reasoner {reasoner}"
+            raise UserError(f"{choice} needs a vision-language model; name one with --model")
+        return Workflow(perception, tracing)
+    knowledge = VlmKnowledge(model, votes, graph, reason, max_new_tokens)
+    if reasoner == "end_to_end":
+        return Workflow(EndToEndPerception(model), None, knowledge, model)
+    if names == "vlm":
+        perception.namer = VlmNamer(model, concurrency)
+    reasoners: dict[Reasoner, Reasoning] = {
+        "tracer": tracing,
+        "vlm": VlmReasoning(model, marks),
+        "hybrid": HybridReasoning(tracing, VlmReasoning(model, marks)),
+        "one_pass": OnePassReasoning(model, marks),
+    }
+    return Workflow(perception, reasoners[reasoner], knowledge, model)
+
+
+def open_workflow(options: Options, *, questions: bool = False) -> Workflow:
+    """Loads the model. `questions` says whether there will be any."""
+    run = open_run(Path(options.model)) if options.model and is_run(Path(options.model)) else None
+    trained = run or TrainedRun(None, None, None, marks=True)
+    name = run.model if run else options.model
+    other_work = questions or options.names == "vlm"
+    reasoner = options.reasoner or ("vlm" if name and (run or not other_work) else "tracer")
+    detector = _weights(options.detector, "detector") or trained.detector
+    tracer = _weights(options.tracer, "tracer") or trained.tracer
+    model = _load(str(name), options) if name and (other_work or reasoner != "tracer") else None
+    return build_workflow(
+        model,
+        reasoner,
+        names=options.names,
+        marks=trained.marks if options.marks is None else options.marks,
+        graph=trained.graph,
+        reason=trained.reason if options.reason is None else options.reason,
+        votes=options.votes,
+        detector=detector,
+        tracer=tracer,
+        threads=options.threads,
+        concurrency=options.concurrency if options.base_url else 1,
+    )
+
+
+def _weights(source: str | Path | None, stage: str) -> Path | None:
+    if source is None:
+        return None
+    path = Path(source)
+    weights = getattr(open_run(path), stage) if is_run(path) else path
+    if weights is None or not weights.is_file():
+        raise UserError(f"{path}: neither an ONNX file nor a run that has trained a {stage}")
+    return weights
+
+
+def _load(name: str, options: Options) -> Model:
+    """Imported late: the one takes a second, and the other needs torch."""
+    if not options.base_url:
+        from ..vlm.local import LocalModel
+
+        return LocalModel(ModelConfig(name))
+
+    from ..vlm.checkpoint import read_view
+    from ..vlm.served import Endpoint
+    from ..vlm.served_model import DEFAULT_VIEW, ServedModel
+
+    cache = "default" if options.cache else None
+    endpoint = Endpoint(name, options.base_url, options.key_variable, options.concurrency, cache=cache)
+    # A server that was started on a folder of ours goes by its path, and the folder says how to write boxes.
+    ours = (Path(name) / "config.json").is_file()
+    return ServedModel(endpoint, read_view(ModelConfig(name)) if ours else DEFAULT_VIEW)

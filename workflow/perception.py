@@ -1,0 +1,98 @@
+"""Perception agents: detect, order and name the components."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from PIL import Image
+
+from ..data.answers import Unparsable, parse_end_to_end, parse_listing
+from ..data.diagram import Box, Diagram
+from ..data.ocr import read_names
+from ..data.order import in_row_major_order, with_unique_names
+from ..data.tasks import Prompt, end_to_end_prompt
+from ..detector.infer import Detector
+from ..vlm.interface import Model, Query
+from .answer_log import AnswerLog
+
+Namer = Callable[[Image.Image, Sequence[Box], AnswerLog], list[str]]
+
+_NAME_PROMPT = Prompt(
+    "listing",
+    "",
+    "Name the block diagram component in the middle of this picture. Reply only with its text or caption, "
+    "on one line. If it has none, reply with its type, such as Sum, Mixer or Gain.",
+)
+_MAX_NAME_LENGTH = 80
+
+
+@dataclass
+class DetectorPerception:
+    weights: Path | None = None
+    namer: Namer | None = None
+    """None leaves the placeholders C1, C2, ..."""
+    threads: int | None = None
+
+    @cached_property
+    def detector(self) -> Detector:
+        return Detector(self.weights, self.threads)
+
+    def perceive(self, image: Image.Image, log: AnswerLog) -> Diagram:
+        diagram = in_row_major_order(Diagram(tuple(self.detector.detect(image))))
+        return with_unique_names(diagram, self.namer(image, diagram.boxes, log) if self.namer else None)
+
+
+@dataclass(frozen=True)
+class EndToEndPerception:
+    """The paper's first baseline: the model gives components, boxes and edges in one answer."""
+
+    model: Model
+    max_new_tokens: int = 4096
+
+    def perceive(self, image: Image.Image, log: AnswerLog) -> Diagram:
+        frame = self.model.view.frame(image.size)
+        [[text]] = self.model.answer(image, [Query(end_to_end_prompt(frame), self.max_new_tokens)])
+        diagram = log.read(text, lambda text: parse_end_to_end(text, frame), "connection", None)
+        return in_row_major_order(diagram or Diagram())
+
+
+@dataclass(frozen=True)
+class OcrNamer:
+    threads: int | None = None
+
+    def __call__(self, image: Image.Image, boxes: Sequence[Box], log: AnswerLog) -> list[str]:
+        return read_names(image, boxes, self.threads)
+
+
+@dataclass(frozen=True)
+class VlmNamer:
+    """Shows the model a crop of each component. Where its answer is unusable, OCR gives the name."""
+
+    model: Model
+    at_once: int = 1
+    """How many crops to ask about together. Only a served model takes more than one."""
+
+    def __call__(self, image: Image.Image, boxes: Sequence[Box], log: AnswerLog) -> list[str]:
+        def ask(box: Box) -> str:
+            return self.model.answer(_with_surroundings(image, box), [Query(_NAME_PROMPT, 48)])[0][0]
+
+        with ThreadPoolExecutor(self.at_once) as pool:
+            texts = list(pool.map(ask, boxes))
+        names = [log.read(text, _parse_name, "name", index) or "" for index, text in enumerate(texts)]
+        spares = names if all(names) else read_names(image, boxes)
+        return [name or spare for name, spare in zip(names, spares, strict=True)]
+
+
+def _with_surroundings(image: Image.Image, box: Box) -> Image.Image:
+    margin = max(0.5 * min(box.width, box.height), 16)
+    right, bottom = min(box.x2 + margin, image.width), min(box.y2 + margin, image.height)
+    return image.crop((max(box.x1 - margin, 0), max(box.y1 - margin, 0), right, bottom))
+
+
+def _parse_name(text: str) -> str:
+    name = " ".join(parse_listing(text)).strip('"*`').removesuffix(".")
+    if not 0 < len(name) <= _MAX_NAME_LENGTH or not name.isprintable():
+        raise Unparsable("not a short name")
+    return name
