@@ -1,7 +1,6 @@
 """Settings of the three stages that train the vision-language model."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 
 @dataclass(frozen=True)
@@ -11,8 +10,8 @@ class TrainConfig:
     max_steps: int = -1
     """If positive, this overrides `epochs`."""
     diagrams_per_device: int = 1
-    """Sample trees that one rank takes at a time. A step has this times `accumulation` times the ranks."""
     accumulation: int = 1
+    """Each rank's share of a step is `diagrams_per_device` times this. Neither changes the memory used."""
     schedule: str = "cosine"
     warmup: float = 0.03
     """A share of the steps."""
@@ -24,9 +23,7 @@ class TrainConfig:
     task_weights: dict[str, float] = field(default_factory=dict)
     """The weight of each task's samples in the loss; 1 where none is given."""
     log_steps: int = 1
-    save_steps: int = 200
     seed: int = 0
-    deepspeed: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -39,6 +36,8 @@ class GrpoConfig(TrainConfig):
     learning_rate: float = 1e-6
     schedule: str = "constant"
     warmup: float = 0.0
+    backend: str = "trl"
+    """trl, or verl."""
     group_size: int = 8
     loss_type: str = "grpo"
     kl_weight: float = 0.0

@@ -1,0 +1,3 @@
+from ..runtime.offline import disable_telemetry
+
+disable_telemetry()

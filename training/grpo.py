@@ -1,0 +1,185 @@
+"""GRPO with the compound rewards: rollouts and log-probabilities on trees, and the loss from TRL."""
+
+from collections.abc import Callable, Mapping, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import torch
+import trl
+from torch.nn.functional import pad
+
+from ..conf.cluster import CheckpointConfig, DeepSpeedConfig
+from ..data.samples import Sample
+from ..runtime import ranks
+from ..runtime.errors import UserError
+from ..runtime.tracking import Tracker
+from ..vlm.backbone import Backbone
+from ..vlm.config import ModelConfig
+from ..vlm.scoring import Branch, padded
+from .config import GrpoConfig
+from .forest import check_lengths
+from .rollouts import Group, shared_rollouts, vllm_rollouts
+from .trainer import Item, Pass, TreeTrainer, preparing
+
+Reward = Callable[[Sample, str], Mapping[str, float]]
+"""The named parts of a completion's reward, with their weighted sum as "total"."""
+
+# TRL sizes vLLM's batch from `steps_per_generation`, so it is set to the rollouts of a typical diagram.
+_PROMPTS_IN_A_DIAGRAM = 16
+
+
+def train_grpo(
+    config: GrpoConfig,
+    model: ModelConfig,
+    samples: Sequence[Sample],
+    reward: Reward,
+    out: Path,
+    tracker: Tracker,
+    deepspeed: DeepSpeedConfig | None = None,
+    checkpoint: CheckpointConfig | None = None,
+) -> Path:
+    """Train, resuming from out/checkpoints, and return the model folder out/model."""
+    if config.rollouts == "vllm" and find_spec("vllm") is None:
+        raise UserError('grpo.rollouts=vllm needs vLLM: install "trl[vllm]", or leave rollouts at shared.')
+    with preparing(config, model, out, deepspeed, trl.GRPOConfig, **grpo_arguments(config)) as (
+        backbone,
+        args,
+    ):
+        check_lengths(backbone, samples, config.max_new_tokens)
+        trainer = TreeGrpoTrainer(backbone, args, config, samples, reward, tracker)
+        trainer.fit(checkpoint or CheckpointConfig(), tracker)
+        return trainer.save_whole(out / "model")
+
+
+def grpo_arguments(config: GrpoConfig) -> dict[str, Any]:
+    return {
+        "num_generations": config.group_size,
+        "steps_per_generation": config.group_size * _PROMPTS_IN_A_DIAGRAM,
+        # bnpo is dapo with a denominator that depends on how the step is split.
+        "loss_type": "dapo" if config.loss_type == "bnpo" else config.loss_type,
+        "beta": config.kl_weight,
+        "epsilon": config.clip,
+        "temperature": config.temperature,
+        "top_p": config.top_p,
+        "top_k": config.top_k,
+        "min_p": None,
+        "repetition_penalty": 1.0,
+        "max_completion_length": config.max_new_tokens,
+        "disable_dropout": True,
+        "use_vllm": config.rollouts == "vllm",
+        "vllm_mode": config.vllm_mode,
+        # The correction compares whole distributions, which a filtered one is not.
+        "vllm_importance_sampling_correction": config.top_p == 1 and config.top_k == 0,
+    }
+
+
+class TreeGrpoTrainer(TreeTrainer, trl.GRPOTrainer):
+    """Each step samples from the current weights and updates them once."""
+
+    config: GrpoConfig
+
+    def __init__(
+        self,
+        backbone: Backbone,
+        args: Any,
+        config: GrpoConfig,
+        samples: Sequence[Sample],
+        reward: Reward,
+        tracker: Tracker,
+    ) -> None:
+        args.generation_kwargs = (
+            {"logit_bias": dict.fromkeys(backbone.placeholders, -100)} if args.use_vllm else None
+        )
+        # TRL wants a reward function, but only `plan` calls it: TRL's scoring needs equal batches on all ranks.
+        super().__init__(backbone, args, config, samples, reward_funcs=reward)
+        self._reward, self._tracker = reward, tracker
+        self._steps_without_signal = 0
+
+    def plan(self, trees: dict[int, list[Sample]]) -> list[Pass]:
+        roots = {index: self.root(tree) for index, tree in trees.items()}
+        rollouts = (vllm_rollouts if self.use_vllm else shared_rollouts)(self, self.config, trees, roots)
+        work, items, examples = [], [], []
+        for index, groups in rollouts.items():
+            graded = [item for group in groups for item in self._grade(group, examples)]
+            items += graded
+            if self.config.skip_no_signal and self.beta == 0:
+                graded = [item for item in graded if item.weight]
+            work += self.split(roots[index], graded)
+        # Skipped rollouts stay in these denominators, so skipping changes no gradient.
+        tokens = sum(len(item.branch.answer) for item in items)
+        counts = ranks.gather((len(items), tokens, sum(item.weight != 0 for item in items)))
+        self._rollouts, self._tokens, with_signal = map(sum, zip(*counts, strict=True))
+        self._stop_if_stuck(with_signal > 0)
+        if (self.state.global_step + 1) % self.config.log_steps == 0:
+            self._tracker.table("completions", list({row["task"]: row for row in examples}.values()))
+        return work
+
+    def compute_loss(self, model: Any, inputs: Any, *args: Any, **kwargs: Any) -> torch.Tensor:
+        one: Pass = inputs["pass"]
+        rows, device = inputs["rows"], self.args.device
+
+        def filled(tensor: torch.Tensor) -> torch.Tensor:
+            """TRL gathers per-row statistics, so every rank needs the same number of rows."""
+            return pad(tensor, (0, 0, 0, rows - len(tensor)))
+
+        scores = self.score(model, one, temperature=self.temperature, entropy=True)
+        assert scores.entropy is not None
+        self._scored = filled(scores.log_probs), filled(scores.entropy), None
+        mask = filled(scores.mask * (not one.idle))
+        batch = {
+            **dict.fromkeys(("prompt_ids", "prompt_mask"), mask[:, :0]),
+            **dict.fromkeys(("completion_ids", "completion_mask"), mask),
+            "advantages": filled(padded([[item.weight] for item in one.items], device)),
+            # dapo's denominator, which TRL spreads over `steps_per_generation`.
+            "num_items_in_batch": torch.tensor(self._tokens * self.args.steps_per_generation, device=device),
+        }
+        if self.use_vllm:
+            sampled = [item.sampled_log_probs or [0.0] for item in one.items]
+            batch["sampling_per_token_logps"] = filled(padded(sampled, device))
+        if self.ref_model is not None:
+            with torch.no_grad():
+                reference = self.score(self.ref_model, one, temperature=self.temperature)
+            batch["ref_per_token_logps"] = filled(reference.log_probs)
+        loss = self._compute_loss(model, batch)
+        # The other types take a mean over this pass's rows, which must become one over the whole step.
+        return loss if self.loss_type == "dapo" else loss * rows * self.args.world_size / self._rollouts
+
+    def _get_per_token_logps_and_entropies(self, *args: Any, **kwargs: Any) -> Any:
+        return self._scored
+
+    def _grade(self, group: Group, examples: list[dict[str, object]]) -> list[Item]:
+        """The group's answers, weighted by their advantages. Its best one joins `examples`."""
+        sample, task = group.sample, group.sample.task
+        texts = [self.backbone.encoder.answer_text(answer) for answer in group.answers]
+        parts = [self._reward(sample, text) for text in texts]
+        totals = torch.tensor([part["total"] for part in parts])
+        no_signal = bool(totals.max() == totals.min())
+        advantages = (
+            torch.zeros_like(totals) if no_signal else (totals - totals.mean()) / (totals.std() + 1e-4)
+        )
+        for part in parts:
+            for name, value in part.items():
+                self.observe(f"reward/{task}/{name}", [value])
+        self.observe("reward", totals.tolist())
+        self.observe("completion_tokens", map(len, group.answers))
+        for name in ("no_signal", f"no_signal/{task}"):
+            self.observe(name, [no_signal])
+        best = int(totals.argmax())
+        row = {"step": self.state.global_step + 1, "task": task, "sample": sample.id, "target": sample.target}
+        examples.append(row | {"completion": texts[best], "reward": parts[best]["total"]})
+        return [
+            Item(task, Branch(group.prompt, answer), advantage * self.task_weight(task), log_probs)
+            for answer, advantage, log_probs in zip(
+                group.answers, advantages.tolist(), group.log_probs, strict=True
+            )
+        ]
+
+    def _stop_if_stuck(self, had_signal: bool) -> None:
+        self._steps_without_signal = 0 if had_signal else self._steps_without_signal + 1
+        if self._steps_without_signal >= self.config.no_signal_patience > 0:
+            raise UserError(
+                f"GRPO stopped at step {self.state.global_step + 1}: for {self._steps_without_signal} steps, "
+                "all answers to each prompt had the same reward, so there was nothing to learn. If they are "
+                "all wrong, train SFT for longer; if all alike, raise grpo.temperature or grpo.group_size."
+            )

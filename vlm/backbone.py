@@ -1,0 +1,150 @@
+"""A transformers model, loaded with its processor and its view."""
+
+import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+from PIL import Image
+from transformers import AutoModelForImageTextToText, AutoProcessor, GenerationConfig
+
+from ..runtime import ranks
+from ..runtime.errors import UserError
+from ..runtime.precision import has_native_bf16
+from .checkpoint import Checkpoint, read_checkpoint
+from .config import ModelConfig
+from .encoding import Encoder, Root
+from .families import FAMILIES, Family
+from .tree import attention_mask
+
+logger = logging.getLogger(__name__)
+
+_PLACEHOLDERS = ("image_token_id", "video_token_id", "vision_start_token_id", "vision_end_token_id")
+
+
+@dataclass
+class Backbone:
+    model: Any
+    encoder: Encoder
+    checkpoint: Checkpoint
+    family: Family | None
+    shared_prefix: bool
+    token_budget: int
+    dtype: torch.dtype
+    """Of the computation. Weights that are being trained may be wider."""
+
+    @property
+    def device(self) -> torch.device:
+        return self.model.device
+
+    @property
+    def context_length(self) -> int:
+        return self.model.config.get_text_config().max_position_embeddings
+
+    @cached_property
+    def placeholders(self) -> list[int]:
+        """Tokens that stand for an image. An answer that held one could not be fed back to the model."""
+        ids = (getattr(self.model.config, name, None) for name in _PLACEHOLDERS)
+        return [token for token in ids if token is not None]
+
+    @cached_property
+    def blank(self) -> Root:
+        return self.encoder.root(Image.new("RGB", (56, 56), "white"))
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype != self.model.dtype)
+
+    def language_modules(self) -> set[torch.nn.Module]:
+        """Everything else is the vision tower and its connector."""
+        return {*self.model.get_decoder().modules(), self.model.get_output_embeddings()}
+
+    def freeze_vision(self) -> None:
+        for module in set(self.model.modules()) - self.language_modules():
+            for parameter in module.parameters(recurse=False):
+                parameter.requires_grad_(False)
+
+    def with_features(self, root: Root) -> Root:
+        """Run the vision tower now, without gradients, so that later passes need not."""
+        if self.family is None or "pixel_values" not in root.pixels:
+            return root
+        with torch.no_grad(), self.autocast():
+            features = self.model.get_image_features(**root.image_inputs(self.device), return_dict=True)
+        grid = {name: value for name, value in root.pixels.items() if not name.startswith("pixel_")}
+        return replace(root, pixels=grid, features=features.pooler_output[0].cpu())
+
+    def tree_inputs(
+        self, root: Root, tokens: torch.Tensor, depths: torch.Tensor, visible: torch.Tensor
+    ) -> dict[str, torch.Tensor]:
+        """Nodes of a tree as one sequence. Positions are explicit, so no stale offset can reach them."""
+        assert self.family is not None
+        return {
+            "input_ids": tokens[None].to(self.device),
+            "position_ids": self.family.positions(self.model, root, depths).to(self.device),
+            "attention_mask": attention_mask(visible, self.dtype),
+        }
+
+    def row_inputs(self, rows: list[tuple[Root, list[int]]], pad_left: bool) -> dict[str, torch.Tensor]:
+        """Sequences as a padded batch, which leaves masks and positions to the model: the plain path."""
+        width = max(len(tokens) for _, tokens in rows)
+        names = {"attention_mask", *(name for root, _ in rows for name in root.token_types)}
+        inputs = {name: torch.zeros(len(rows), width, dtype=torch.long) for name in names}
+        inputs["input_ids"] = torch.full((len(rows), width), self.encoder.end)
+        for row, (root, tokens) in enumerate(rows):
+            start = width - len(tokens) if pad_left else 0
+            inputs["input_ids"][row, start : start + len(tokens)] = torch.tensor(tokens)
+            inputs["attention_mask"][row, start : start + len(tokens)] = 1
+            for name, types in root.token_types.items():
+                inputs[name][row, start : start + len(root.ids)] = types[0]
+        return {name: value.to(self.device) for name, value in inputs.items()}
+
+
+def compute_dtype(config: ModelConfig) -> torch.dtype:
+    if config.dtype == "auto":
+        return torch.bfloat16 if has_native_bf16() else torch.float32
+    if config.dtype not in ("float32", "bfloat16"):
+        raise UserError(f"dtype is {config.dtype!r}, but must be auto, float32 or bfloat16.")
+    return getattr(torch, config.dtype)
+
+
+def load_backbone(config: ModelConfig, weights_dtype: torch.dtype | None = None) -> Backbone:
+    """The full weights, without any adapters, on the CPU (or sharded, inside a ZeRO-3 placement)."""
+    checkpoint, dtype = read_checkpoint(config), compute_dtype(config)
+    try:
+        processor = AutoProcessor.from_pretrained(checkpoint.weights)
+        # FlashAttention takes no tree mask, and reads restarted positions as sequences of their own.
+        model = AutoModelForImageTextToText.from_pretrained(
+            checkpoint.weights, dtype=weights_dtype or dtype, attn_implementation="sdpa"
+        )
+    except (OSError, ValueError) as error:
+        raise UserError(f"{config.name} did not load as a vision-language model: {error}") from error
+    family = FAMILIES.get(model.config.model_type)
+    if family is not None:
+        family.fit_processor(processor.image_processor, checkpoint.view)
+    elif config.shared_prefix and ranks.is_main():
+        logger.warning(
+            "Prefix sharing knows Qwen2.5-VL and SmolVLM, not %s: every sample takes the slower plain path.",
+            model.config.model_type,
+        )
+    encoder = Encoder(processor, checkpoint.view)
+    # A checkpoint's own settings, such as Qwen's top_k=1, would make all samples of a group equal.
+    ends = sorted({encoder.end, encoder.tokenizer.eos_token_id})
+    model.generation_config = GenerationConfig(eos_token_id=ends, pad_token_id=encoder.tokenizer.pad_token_id)
+    shared_prefix = config.shared_prefix and family is not None
+    return Backbone(model, encoder, checkpoint, family, shared_prefix, config.token_budget, dtype)
+
+
+@contextmanager
+def drafting(folder: Path) -> Iterator[Path]:
+    """Yield a hidden folder that takes the place of `folder` once whole. Only rank 0 moves it."""
+    draft = folder.with_name(f".{folder.name}.draft")
+    if ranks.is_main():
+        shutil.rmtree(draft, ignore_errors=True)
+    yield draft
+    if ranks.is_main():
+        shutil.rmtree(folder, ignore_errors=True)
+        draft.rename(folder)

@@ -1,0 +1,115 @@
+"""What a model folder says about itself, read without loading any weights."""
+
+import json
+import os
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import get_args
+
+from ..data.frame import BoxFormat
+from ..runtime.atomic import write_json
+from ..runtime.errors import UserError
+from .config import ModelConfig
+from .view import View
+
+FORMAT_VERSION = 1
+MANIFEST = "diagramnet.json"
+ADAPTERS = "adapters"
+
+_FAMILY_VIEWS = {
+    "qwen2_5_vl": View("pixels", max_pixels=1280 * 28 * 28, multiple=28),
+    "idefics3": View("normalized", max_pixels=512 * 512, multiple=512),
+}
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    weights: str
+    """The folder or hub id of the full weights."""
+    view: View
+    adapters: dict[str, Path]
+    """The LoRA adapter of each task that has one."""
+
+
+def read_view(config: ModelConfig) -> View:
+    return read_checkpoint(config).view
+
+
+def family_view(model_type: str, config: ModelConfig) -> View:
+    """The view of a model that we have not trained yet: the settings, or else its family's habits."""
+    view = replace(_FAMILY_VIEWS.get(model_type, View()), **_chosen(config))
+    if view.box_format not in get_args(BoxFormat):
+        raise UserError(f"box_format is {view.box_format!r}, but must be pixels or normalized.")
+    if view.max_pixels is not None and view.max_pixels < view.multiple**2:
+        raise UserError(f"max_pixels is {view.max_pixels}, but this model needs {view.multiple**2} or more.")
+    return view
+
+
+def read_checkpoint(config: ModelConfig) -> Checkpoint:
+    folder = _folder(config.name)
+    if not (folder / MANIFEST).exists():
+        model_type = _read_json(folder / "config.json").get("model_type", "")
+        return Checkpoint(config.name, family_view(model_type, config), {})
+    manifest = _read_json(folder / MANIFEST)
+    try:
+        if manifest["format_version"] > FORMAT_VERSION:
+            raise UserError(f"{config.name} was saved by a newer diagramnet. Upgrade to load it.")
+        view = View(**manifest["view"])
+    except (KeyError, TypeError) as error:
+        raise UserError(f"{folder / MANIFEST} is damaged: {error!r}") from error
+    for name, value in _chosen(config).items():
+        if value != getattr(view, name):
+            raise UserError(
+                f"{config.name} was trained with {name}={getattr(view, name)}, and its boxes would be wrong "
+                f"with {name}={value}. Leave {name} unset to follow the checkpoint."
+            )
+    weights = manifest.get("base_hub_id", config.name)
+    if "base_folder" in manifest:
+        weights = str((folder / manifest["base_folder"]).resolve())
+        if not Path(weights).is_dir():
+            raise UserError(f"{config.name} holds adapters for the model in {weights}, which is missing.")
+    return Checkpoint(
+        weights, view, {task: folder / ADAPTERS / task for task in manifest.get("adapters", ())}
+    )
+
+
+def write_manifest(folder: Path, view: View, base: str | None = None, adapters: tuple[str, ...] = ()) -> None:
+    """Store the view with a model, or with the `adapters` of the model `base`."""
+    manifest: dict[str, object] = {"format_version": FORMAT_VERSION, "view": asdict(view)}
+    if base is not None:
+        manifest["adapters"] = adapters
+        if Path(base).is_dir():
+            # Relative, so that a run folder can be moved as a whole.
+            manifest["base_folder"] = os.path.relpath(Path(base).resolve(), folder.resolve())
+        else:
+            manifest["base_hub_id"] = base
+    write_json(folder / MANIFEST, manifest)
+
+
+def _chosen(config: ModelConfig) -> dict[str, str | int]:
+    settings = {"box_format": config.box_format, "max_pixels": config.max_pixels}
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def _folder(name: str) -> Path:
+    path = Path(name)
+    if path.is_dir():
+        return path
+    # A mistyped folder must not be looked up on the network.
+    if len(path.parts) != 2 or path.parent.exists():
+        raise UserError(f"{name}: no such model folder. A hub id has the form OWNER/NAME.")
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(snapshot_download(name, allow_patterns=["config.json", MANIFEST, f"{ADAPTERS}/*"]))
+    except Exception as error:  # The hub's errors share no base class.
+        raise UserError(f"{name} is not a folder here, and the hub did not give it: {error}") from error
+
+
+def _read_json(path: Path) -> dict:
+    try:
+        return json.loads(path.read_bytes())
+    except FileNotFoundError as error:
+        raise UserError(f"{path.parent} is not a model folder: it has no {path.name}.") from error
+    except ValueError as error:
+        raise UserError(f"{path} is not valid JSON: {error}") from error

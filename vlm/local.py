@@ -1,0 +1,86 @@
+"""A model that runs in this process, as the workflow, mining and evaluation ask it."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+
+from PIL import Image
+
+from ..runtime import ranks
+from ..runtime.errors import UserError
+from .adapters import load_adapters
+from .backbone import load_backbone
+from .check import fall_back_if_wrong, tree_gap
+from .config import ModelConfig
+from .decoding import Request, decode
+from .encoding import Root
+from .interface import GREEDY, Query, Sampling
+from .view import View
+
+
+class LocalModel:
+    def __init__(self, config: ModelConfig) -> None:
+        self.backbone = load_backbone(config)
+        adapters = self.backbone.checkpoint.adapters
+        self._peft = load_adapters(self.backbone.model, adapters) if adapters else None
+        self.backbone.model.to(ranks.device()).eval()
+        self._last: tuple[Image.Image | None, str | None, Root] | None = None
+        if self.backbone.shared_prefix:
+            fall_back_if_wrong(self.backbone, tree_gap(self.backbone, self.backbone.model))
+
+    @property
+    def view(self) -> View:
+        return self.backbone.checkpoint.view
+
+    @property
+    def adapters(self) -> Collection[str]:
+        return self.backbone.checkpoint.adapters.keys()
+
+    def answer(
+        self,
+        image: Image.Image | None,
+        queries: Sequence[Query],
+        sampling: Sampling = GREEDY,
+        adapter: str | None = None,
+    ) -> list[list[str]]:
+        if not queries:
+            return []
+        encoder = self.backbone.encoder
+        adapter = adapter if adapter in self.adapters else None
+        with self._using(adapter):
+            root = self._root(image, adapter)
+            prompts = encoder.prompts(root, [query.prompt.text for query in queries])
+            requests = [self._request(query, prompt) for query, prompt in zip(queries, prompts, strict=True)]
+            groups = decode(self.backbone, root, requests, sampling)
+        return [[encoder.answer_text(tokens) for tokens in group] for group in groups]
+
+    def _root(self, image: Image.Image | None, adapter: str | None) -> Root:
+        """Callers ask about one image several times in a row, so its features are kept until the next."""
+        if self._last is None or self._last[:2] != (image, adapter):
+            root = self.backbone.encoder.root(image)
+            if self.backbone.shared_prefix:
+                root = self.backbone.with_features(root)
+            self._last = (image and image.copy(), adapter, root)
+        return self._last[2]
+
+    def _request(self, query: Query, prompt: list[int]) -> Request:
+        room = self.backbone.context_length - len(prompt)
+        if room < 1:
+            raise UserError(
+                f"A {query.prompt.task} prompt has {len(prompt)} tokens with its image, and this model "
+                f"reads at most {self.backbone.context_length}."
+            )
+        constrained = query.constrained and query.prompt.choices
+        return Request(
+            prompt, min(query.max_new_tokens, room), query.prompt.continuations if constrained else None
+        )
+
+    @contextmanager
+    def _using(self, adapter: str | None) -> Iterator[None]:
+        if self._peft is None:
+            yield
+        elif adapter is None:
+            with self._peft.disable_adapter():
+                yield
+        else:
+            self._peft.set_adapter(adapter, inference_mode=True)
+            yield

@@ -1,0 +1,100 @@
+"""Log-probabilities of given answers: one forward pass for a whole tree of samples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from .backbone import Backbone
+from .encoding import Root
+from .tree import Tokens, Tree, split
+
+
+class Branch(NamedTuple):
+    prompt: Tokens
+    answer: Tokens
+
+    @property
+    def inputs(self) -> Tokens:
+        """Nothing is predicted from an answer's last token."""
+        return self.prompt + self.answer[:-1]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One row for each branch, padded with zeros."""
+
+    log_probs: torch.Tensor
+    mask: torch.Tensor
+    entropy: torch.Tensor | None
+
+
+def passes(backbone: Backbone, branches: Sequence[Branch]) -> list[list[int]]:
+    """Which branches go through the model together."""
+    return split([branch.inputs for branch in branches], backbone.token_budget, backbone.shared_prefix)
+
+
+def score(
+    backbone: Backbone,
+    model: Any,
+    root: Root,
+    branches: Sequence[Branch],
+    *,
+    temperature: float = 1.0,
+    entropy: bool = False,
+    always_run_vision: bool = False,
+) -> Scores:
+    """Run `model`, which is the backbone's, a wrapper around it, or a reference copy.
+
+    With `always_run_vision`, text-only branches get a blank image beside them, which none of them sees.
+    Under ZeRO-3, a rank that skipped the tower would leave the others waiting for its weights.
+    """
+    blank = backbone.blank if always_run_vision and not root.has_image else None
+    lay_out = _as_tree if backbone.shared_prefix else _as_rows
+    inputs, places = lay_out(backbone, root, branches, blank)
+    with backbone.autocast():
+        logits = model(**inputs, use_cache=False).logits.flatten(0, 1)
+    distributions = (logits.float() / temperature).log_softmax(-1)
+    where = padded(places, backbone.device)
+    mask = padded([[1] * len(branch.answer) for branch in branches], backbone.device)
+    log_probs = distributions[where, padded([branch.answer for branch in branches], backbone.device)] * mask
+    if not entropy:
+        return Scores(log_probs, mask, None)
+    with torch.no_grad():
+        return Scores(log_probs, mask, -(distributions.exp() * distributions).sum(-1)[where] * mask)
+
+
+def padded(rows: Sequence[Sequence[float]], device: torch.device) -> torch.Tensor:
+    return pad_sequence([torch.tensor(row) for row in rows], batch_first=True).to(device)
+
+
+def _as_tree(
+    backbone: Backbone, root: Root, branches: Sequence[Branch], blank: Root | None
+) -> tuple[dict[str, Any], list[list[int]]]:
+    """The model's inputs, and for each answer token the row of the logits that predicts it."""
+    tree = Tree.of([branch.inputs for branch in branches] + ([blank.ids] if blank else []))
+    nodes = [path[len(branch.prompt) - 1 :] for branch, path in zip(branches, tree.paths, strict=False)]
+    rows = {node: row for row, node in enumerate(sorted(set().union(*nodes)))}
+    inputs = {
+        **backbone.tree_inputs(root, tree.tokens, tree.depths, tree.visible(backbone.device)),
+        **(blank or root).image_inputs(backbone.device),
+        "logits_to_keep": torch.tensor(list(rows), device=backbone.device),
+    }
+    return inputs, [[rows[node] for node in path] for path in nodes]
+
+
+def _as_rows(
+    backbone: Backbone, root: Root, branches: Sequence[Branch], blank: Root | None
+) -> tuple[dict[str, Any], list[list[int]]]:
+    rows = [(root, branch.inputs) for branch in branches] + ([(blank, blank.ids)] if blank else [])
+    first = min(len(branch.prompt) for branch in branches) - 1
+    kept = max(len(tokens) for _, tokens in rows) - first
+    inputs = {
+        **backbone.row_inputs(rows, pad_left=False),
+        **(blank.image_inputs(backbone.device) if blank else root.image_inputs(backbone.device, len(rows))),
+        "logits_to_keep": kept,
+    }
+    starts = (row * kept + len(branch.prompt) - 1 - first for row, branch in enumerate(branches))
+    return inputs, [list(range(at, at + len(b.answer))) for at, b in zip(starts, branches, strict=True)]
