@@ -19,7 +19,7 @@ class SynthConfig:
     max_components: int = 25
     families: tuple[str, ...] = FAMILIES
     questions: int = 0
-    """How many questions to ask about each diagram."""
+    """How many questions to ask about each diagram. A small one may offer fewer."""
     languages: tuple[str, ...] = LANGUAGES
 
     def __post_init__(self) -> None:

@@ -28,7 +28,7 @@ def tapped_filter(rng: Random) -> Plan:
             product = node
         total = product
     plan.link(plan.blocks[-1], plan.terminal(2 * len(weights), 2, "$y[n]"))
-    plan.facts = {"taps": len(weights), "weight_sum": sum(weights)}
+    plan.facts = {"taps": len(weights)} | {f"weight{index}": weight for index, weight in enumerate(weights)}
     return plan
 
 

@@ -35,12 +35,14 @@ class Drawing:
     def blocks(self) -> list[Block]:
         """The components, in row-major order."""
         components = self.plan.components
-        return [components[index] for index in row_major_order([self.boxes[block] for block in components])]
+        return [components[index] for index in row_major_order([self._label_box(b) for b in components])]
+
+    def _label_box(self, block: Block) -> Box:
+        return Box(*map(round, self.viewport.box(grown(self.boxes[block], self.margin))))
 
     def diagram(self) -> Diagram:
         blocks = self.blocks()
         names = unique_names([_name(block) for block in blocks])
-        boxes = [Box(*map(round, self.viewport.box(grown(self.boxes[b], self.margin)))) for b in blocks]
         index, edges = {block: i for i, block in enumerate(blocks)}, {}
         for wire in self.wires:
             if wire.link.source in index and wire.link.target in index:
@@ -49,7 +51,7 @@ class Drawing:
                 edges.setdefault(ends, Edge(*ends, route=route))
                 if wire.link.two_way:
                     edges.setdefault(ends[::-1], Edge(ends[1], ends[0], route=route[::-1]))
-        components = tuple(map(Component, names, boxes))
+        components = tuple(map(Component, names, map(self._label_box, blocks)))
         return Diagram(components, tuple(edges[ends] for ends in sorted(edges)), size=self.image.size)
 
 

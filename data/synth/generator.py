@@ -1,15 +1,16 @@
 """From a seed to a picture and its labels."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
 from PIL import Image
 
-from ..diagram import Diagram
+from ..diagram import Diagram, Question
 from ..splits import write_example
 from . import digital, systems
-from .config import SynthConfig
+from .config import LANGUAGES, SynthConfig
 from .drawing import Drawing, draw
 from .look import Look, random_look
 from .parts import SIGNALS
@@ -18,11 +19,11 @@ from .simple import draw_simple
 from .wear import wear
 
 _SYSTEMS: dict[str, tuple[Callable[[Random], Plan], ...]] = {
-    "control": (systems.control_loop,),
+    "control": (systems.control_loop,) * 3 + (systems.single_loop,),
     "power": (systems.converter,),
     "rf": (systems.radio,),
     "pll": (systems.pll,),
-    "conversion": (systems.sigma_delta, systems.sigma_delta, systems.sigma_delta, systems.sar_adc),
+    "conversion": (systems.sigma_delta,) * 3 + (systems.sar_adc,),
     "dsp": (digital.tapped_filter, digital.rate_changer, digital.filter_bank),
     "decoding": (digital.decision_feedback,),
     "soc": (digital.chip,),
@@ -37,7 +38,25 @@ def generate(seed: int, config: SynthConfig = _DEFAULT) -> tuple[Image.Image, Di
     rng = Random(seed)
     drawing = draw_simple(rng) if config.style == "simple" else _draw_system(config, rng)
     image = wear(drawing.image, rng) if config.style == "rich" else drawing.image
-    return image.convert("RGB"), drawing.diagram()
+    diagram = drawing.diagram()
+    if config.questions:
+        from .qa.ask import about_drawing
+
+        questions = about_drawing(drawing, diagram, config.questions, rng.choice(config.languages), rng)
+        diagram = replace(diagram, questions=questions)
+    return image.convert("RGB"), diagram
+
+
+def text_questions(seed: int, count: int, languages: Sequence[str] = LANGUAGES) -> list[Question]:
+    """Questions from the seven domains that need no picture."""
+    from .qa.ask import about_plan
+
+    config, rng, questions = SynthConfig(languages=tuple(languages)), Random(seed), []
+    while len(questions) < count:
+        plan = rng.choice(rng.choice(list(_SYSTEMS.values())))(rng)
+        if question := about_plan(plan, rng.choice(config.languages), rng):
+            questions.append(question)
+    return questions
 
 
 def write_split(folder: Path, seeds: Iterable[int], config: SynthConfig = _DEFAULT) -> None:

@@ -155,6 +155,20 @@ def converter(rng: Random) -> Plan:
     return plan
 
 
+def single_loop(rng: Random) -> Plan:
+    plan, kit = Plan("control", "First-order feedback loop"), Kit(rng)
+    drive, top, pole, sensor = rng.randint(2, 5), rng.randint(1, 5), rng.randint(1, 9), rng.randint(2, 4)
+    node, amplifier = plan.add(kit.part("Sum", 1, 0)), plan.add(kit.gain(str(drive), 2, 0))
+    plant = plan.add(Block(3, 0, text=f"${top}//s+{pole}", gain=f"{top}/(s+{pole})"))
+    feedback = plan.add(kit.gain(str(sensor), rng.choice((2, 3)), 1))
+    amplifier.gain, feedback.gain = amplifier.text, feedback.text
+    plan.chain(plan.terminal(0, 0, "$R(s)"), node, amplifier, plant, plan.terminal(4, 0, "$Y(s)"))
+    plan.link(plant, feedback)
+    plan.link(feedback, node, sign="−")
+    plan.facts = {"linear": 1, "gain": drive * top, "pole": pole, "sensor": sensor}
+    return plan
+
+
 def control_loop(rng: Random) -> Plan:
     """Nested and interlocking loops, in which every block carries its transfer function."""
     plan, kit = Plan("control", "Feedback control system"), Kit(rng)
