@@ -13,6 +13,8 @@ defaults:
 
 data:
   per_diagram: {listing: null, localization: null, connection: null, qa: null}
+synth:
+  questions: 2
 small:
   seed: ${seed}
 detector:

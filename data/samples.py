@@ -85,10 +85,12 @@ def diagram_samples(
     return [Sample(example.name, *row, frame.format) for row in rows()]
 
 
-def question_samples(name: str, questions: Iterable[Question], reason: bool = True) -> list[Sample]:
-    """Samples of questions that come with no image."""
+def question_samples(
+    name: str, questions: Iterable[Question], reason: bool = True, picture: Picture | None = None
+) -> list[Sample]:
+    """Samples of questions that come with no labelled graph, and perhaps with no image."""
     return [
-        Sample(name, i, None, tasks.qa_prompt(q, None, _reasons(q, reason)), tasks.qa_target(q, reason))
+        Sample(name, i, picture, tasks.qa_prompt(q, None, _reasons(q, reason)), tasks.qa_target(q, reason))
         for i, q in enumerate(questions)
     ]
 

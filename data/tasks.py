@@ -27,6 +27,8 @@ class Prompt:
     own: str
     choices: tuple[str, ...] = ()
     """What a valid answer is made of: the numbers of the other components, or the options' letters."""
+    opening: str = ""
+    """What a valid answer starts with."""
 
     @property
     def text(self) -> str:
@@ -37,6 +39,8 @@ class Prompt:
 
         `STOP` among them means that the answer may end here. A decoder allows each text's first token.
         """
+        if len(written) < len(self.opening):
+            return [self.opening[len(written) :]]
         if not self.choices:
             return None
         if self.task == "connection":
@@ -101,7 +105,9 @@ def qa_prompt(question: Question, graph: Diagram | None = None, reason: bool = T
     ending = f'"{ANSWER_MARK} <{"letter" if question.options else "result"}>"'
     request = f"Think step by step, then end with the line {ending}." if reason else f"Reply only {ending}."
     own = "\n".join([question.text, *question.options, request])
-    return Prompt("qa", shared, own, tuple(ascii_uppercase[: len(question.options)]))
+    return Prompt(
+        "qa", shared, own, tuple(ascii_uppercase[: len(question.options)]), "" if reason else ANSWER_MARK
+    )
 
 
 def qa_target(question: Question, reason: bool = True) -> str:

@@ -12,7 +12,7 @@ from .settings import Config
 _SECTIONS = ("model", "small", "detector", "tracer", "sft", "mine", "grpo", "lora")
 _POSITIVE = {
     *("learning_rate", "epochs", "batch_size", "diagrams_per_device", "accumulation", "log_steps"),
-    *("image_size", "views", "width", "max_pixels", "token_budget", "max_new_tokens", "rank", "alpha"),
+    *("image_size", "width", "max_pixels", "token_budget", "max_new_tokens", "rank", "alpha"),
     *("temperature", "top_p", "hidden_size", "layers", "heads", "vision_hidden_size", "vision_layers"),
 }
 _AT_MOST_ONE = {"top_p", "warmup", "dropout"}

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, ConfigDict, Field, NonNegativeInt, PositiveInt, with_config
 
 from ..conf.cluster import CheckpointConfig, DeepSpeedConfig, LauncherConfig, TrackingConfig
+from ..data.synth.config import SynthConfig
 from ..data.tasks import Task
 from ..detector.config import DetectorConfig
 from ..rewards.compound import RewardWeights
@@ -51,7 +52,7 @@ class DataConfig:
     """Synthetic diagrams in the language model's training data; without `root`, in every stage's."""
     synthetic_val: PositiveInt = 40
     questions: list[Location] = field(default_factory=list)
-    """Files of text-only questions with answers."""
+    """CSV, JSON or JSON Lines files of questions with their answers."""
     per_diagram: dict[Task, NonNegativeInt | None] = field(default_factory=dict)
     """The most samples of a task to take from one diagram. None takes all."""
 
@@ -122,8 +123,6 @@ class EvalConfig:
     base_url: str | None = None
     key_variable: str = "OPENAI_API_KEY"
     concurrency: PositiveInt = 8
-    max_new_tokens: PositiveInt | None = None
-    """The longest answer to a question. None leaves it to the workflow."""
     main: bool = False
     """Whether this is the run's own result, kept in eval/ and scores.json. `pipeline` sets it."""
 
@@ -140,6 +139,7 @@ class Config:
     )
     """What `pipeline` runs."""
     data: DataConfig = field(default_factory=DataConfig)
+    synth: SynthConfig = field(default_factory=SynthConfig)
     prompts: PromptConfig = field(default_factory=PromptConfig)
     small: SmallModelConfig = field(default_factory=SmallModelConfig)
     detector: DetectorStage = field(default_factory=DetectorStage)

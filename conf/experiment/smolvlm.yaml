@@ -13,4 +13,3 @@ sft: {learning_rate: 5.0e-5, epochs: 1, freeze_vision: true, task_weights: {list
 mine: {diagrams: 100, max_samples: 400, shares: {listing: 0, localization: 0, connection: 0.9, qa: 0.1}}
 grpo: {learning_rate: 3.0e-6, epochs: 1, freeze_vision: true, max_new_tokens: 16}
 lora: {max_steps: 100, tasks: [connection, qa]}
-eval: {max_new_tokens: 16}

@@ -1,0 +1,120 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from diagramnet.data import answers, tasks
+from diagramnet.data.answers import Unparsable
+from diagramnet.data.diagram import Box, Edge, Question
+from diagramnet.data.frame import BoxFrame
+from diagramnet.data.geometry import iou_matrix
+
+FRAME = BoxFrame((800, 400))
+CHOICE = tasks.qa_prompt(Question("multiple_choice", "Which?", ("A. x", "B. y", "C. z")))
+BLANK = tasks.qa_prompt(Question("fill_in_the_blank", "How many?"))
+
+
+def connection(count, source=0):
+    return tasks.connection_prompts([Box(i, 0, i + 1, 1) for i in range(count)], FRAME)[source]
+
+
+def test_a_diagrams_connection_prompts_differ_only_at_the_end():
+    prompts = tasks.connection_prompts([Box(0, 0, 80, 40), Box(400, 200, 800, 400)], FRAME)
+    assert {prompt.shared for prompt in prompts} == {prompts[0].shared}
+    assert "1[0,0,100,100]\n2[500,500,500,500]\n" in prompts[0].shared
+    assert [prompt.own for prompt in prompts] == [" 1", " 2"]
+
+
+@pytest.mark.parametrize(
+    ("frame", "written"),
+    [(FRAME, "[125,250,250,500]"), (BoxFrame((800, 400), "pixels", (400, 100)), "[50,25,150,75]")],
+)
+def test_boxes_are_converted_at_the_models_edge(frame, written):
+    box = Box(100, 100, 300, 300)
+    assert tasks.localization_target(box, frame) == written
+    assert iou_matrix([frame.to_original(answers.parse_box(written, frame.format))], [box]) == pytest.approx(
+        1
+    )
+
+
+def test_a_box_thinner_than_a_unit_stays_parsable():
+    assert answers.parse_box(BoxFrame((4000, 4000)).write(Box(8, 8, 9, 9)), "normalized").width == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "targets"), [("0", []), ("2,12", [1, 11]), (" [12, 2].\n", [1, 11]), ("```\n3\n```", [2])]
+)
+def test_connection_answers(text, targets):
+    assert answers.parse_connection(text, connection(12)) == targets
+
+
+@pytest.mark.parametrize("text", ["", "none", "1", "13", "2,2", "0,2", "2,", "2\n3", "2 or 3", "It feeds 2"])
+def test_a_malformed_connection_answer_is_never_an_empty_one(text):
+    with pytest.raises(Unparsable):
+        answers.parse_connection(text, connection(12))
+
+
+@given(st.integers(1, 25), st.randoms())
+def test_constrained_decoding_always_ends_in_a_valid_answer(count, rng):
+    prompt, written = connection(count, rng.randrange(count)), ""
+    while piece := rng.choice(prompt.continuations(written)):
+        written += piece[0]
+    assert all(target < count for target in answers.parse_connection(written, prompt))
+
+
+@given(st.sets(st.integers(1, 24)))
+def test_constrained_decoding_can_reach_every_target(targets):
+    prompt, text = connection(25), tasks.connection_target(targets)
+    for end in range(len(text) + 1):
+        assert text[end : end + 1] in {piece[:1] for piece in prompt.continuations(text[:end])}
+
+
+def test_reasoning_is_free_and_the_letter_is_not():
+    assert CHOICE.continuations("Since A feeds B") is None
+    assert CHOICE.continuations("So.\nAnswer:") == [" A", " B", " C"]
+    assert CHOICE.continuations("So.\nAnswer: B") == [tasks.STOP]
+    assert BLANK.continuations("Answer:") is None
+
+
+def test_without_reasoning_the_answer_opens_with_its_mark():
+    prompt = tasks.qa_prompt(Question("fill_in_the_blank", "How many?"), reason=False)
+    assert [prompt.continuations(text) for text in ("", "Answer", "Answer:")] == [["Answer:"], [":"], None]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "text", "expected"),
+    [
+        (CHOICE, "Because.\nAnswer: B", ("Because.", "B")),
+        (CHOICE, "**Answer:** (b)", ("", "B")),
+        (CHOICE, "因此\n答案：C. z", ("因此", "C")),
+        (BLANK, "Answer: \\frac{1}{2}\n", ("", "\\frac{1}{2}")),
+    ],
+)
+def test_qa_answers(prompt, text, expected):
+    assert answers.parse_qa(text, prompt) == expected
+
+
+@pytest.mark.parametrize(
+    "text", ["B", "Answer:", "Answer: D", "Answer: A or B", "Answer: A\nAnswer: B", "Answer: A\nor maybe B"]
+)
+def test_malformed_qa_answers(text):
+    with pytest.raises(Unparsable):
+        answers.parse_qa(text, CHOICE)
+
+
+def test_the_whole_graph_needs_a_line_for_every_component():
+    assert answers.parse_whole_graph("2: 0\n1: 2,3\n3: 1", 3) == [Edge(0, 1), Edge(0, 2), Edge(2, 0)]
+    for text in ("1: 2\n2: 0", "1: 2\n1: 3\n3: 0", "1: 4\n2: 0\n3: 0"):
+        with pytest.raises(Unparsable):
+            answers.parse_whole_graph(text, 3)
+
+
+def test_end_to_end_answers():
+    text = """```json
+    [{"name": "PFD", "box": [0, 0, 100, 100], "outputs": ["VCO", "Vout"]},
+     {"name": "VCO", "box": [500, 500, 100, 100], "outputs": []}]```"""
+    diagram = answers.parse_end_to_end(text, FRAME)
+    assert diagram.boxes == [Box(0, 0, 80, 40), Box(400, 200, 480, 240)]
+    assert diagram.edges == (Edge(0, 1),)
+    for broken in ("", "{}", "[1]", text[:-20], text.replace("100, 100", "100, 0")):
+        with pytest.raises(Unparsable):
+            answers.parse_end_to_end(broken, FRAME)

@@ -1,0 +1,50 @@
+import json
+
+import pytest
+
+from diagramnet.runtime.errors import UserError
+from diagramnet.runtime.runs import RunFolder, StageRecord, open_run
+
+
+def finish(run, stage, key, status="finished", **inputs):
+    run.create()
+    run.write_record(stage, StageRecord(status, key, {}, inputs, {"prompts": {"marks": True}}))
+
+
+def test_a_run_offers_its_latest_finished_model_and_how_to_prompt_it(tmp_path):
+    run = RunFolder(tmp_path)
+    finish(run, "sft", "a")
+    finish(run, "grpo", "b", sft="a")
+    finish(run, "lora", "c", "started", grpo="b")
+    trained = open_run(tmp_path)
+    assert (trained.model, trained.detector, trained.marks) == (tmp_path / "grpo" / "model", None, True)
+
+
+def test_replacing_a_stage_outdates_all_that_was_built_on_it(tmp_path):
+    run = RunFolder(tmp_path)
+    finish(run, "grpo", "b", sft="a")
+    finish(run, "lora", "c", grpo="b")
+    finish(run, "sft", "new")
+    assert open_run(tmp_path).model == tmp_path / "sft" / "model"
+
+
+def test_a_run_with_nothing_trained_says_so(tmp_path):
+    finish(RunFolder(tmp_path), "sft", "a", "started")
+    with pytest.raises(UserError, match="no stage of this run has finished"):
+        open_run(tmp_path)
+
+
+def test_a_stage_has_one_holder_and_other_stages_stay_free(tmp_path):
+    run = RunFolder(tmp_path)
+    with run.lock("sft"), run.lock("detector"), pytest.raises(UserError, match="another launch"):
+        run.lock("sft").__enter__()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"), [(json.dumps({"format_version": 99}), "later release"), ("{", "not a readable")]
+)
+def test_a_newer_or_damaged_run_is_left_alone(tmp_path, content, message):
+    (tmp_path / "run.json").write_text(content)
+    with pytest.raises(UserError, match=message):
+        RunFolder(tmp_path).create()
+    assert (tmp_path / "run.json").read_text() == content

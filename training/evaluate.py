@@ -1,0 +1,157 @@
+"""The `eval` stage: run the workflow on a split with each phase's model, and score it."""
+
+import json
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from ..data.diagram import Component
+from ..data.images import load_image
+from ..data.native import write_native
+from ..data.order import has_placeholder_names
+from ..data.splits import Example
+from ..eval.report import write_report
+from ..eval.score import score_diagrams
+from ..runtime import ranks
+from ..runtime.atomic import write_json, write_text
+from ..runtime.progress import map_with_progress, progress
+from ..runtime.runs import FORMAT_VERSION, PHASES, RunFolder
+from ..vlm.config import ModelConfig
+from ..workflow.agents import Result, Workflow
+from ..workflow.answer_log import AnswerLog
+from ..workflow.build import build_workflow, open_workflow
+from ..workflow.options import Options
+from ..workflow.perception import DetectorPerception, OcrNamer
+from .names import named
+from .settings import EvalConfig
+from .tables import RESULT_FILE, table_rows
+from .work import Work, phase_model
+
+Given = Sequence[Component] | None
+
+
+def evaluate(work: Work) -> None:
+    config, examples = work.config.eval, work.sources.evaluation()
+    given = _shared_components(work, examples)
+    rows = {}
+    for name, open_it in _contenders(work).items():
+        kept = work.out / name / RESULT_FILE
+        # A server is asked again, which retries its failures; its other replies are cached.
+        if config.base_url or not ranks.on_main(kept.exists):
+            results = _run(open_it(), examples, given, config, name)
+            ranks.on_main(partial(_score, results, examples, config, kept.parent))
+        rows[name] = json.loads(ranks.on_main(kept.read_bytes))
+    ranks.on_main(lambda: _publish(work, rows))
+
+
+def _contenders(work: Work) -> dict[str, Callable[[], Workflow]]:
+    """A workflow for each row of the table, to be loaded one at a time."""
+    config, tracer = work.config.eval, _weights(work, "tracer")
+    reasoner = "vlm" if config.mode == "workflow" else config.mode
+    if config.model or config.mode == "tracer":
+        options = Options(
+            config.model,
+            config.base_url,
+            reasoner,
+            tracer=tracer,
+            key_variable=config.key_variable,
+            concurrency=config.concurrency,
+        )
+        return {"model" if config.model else "tracer": lambda: open_workflow(options, questions=True)[0]}
+
+    def open_phase(phase: str) -> Workflow:
+        from ..vlm.local import LocalModel
+
+        # A model is loaded and prompted as it was trained, whatever this command's overrides say.
+        record = RunFolder(work.config.run.dir).record(phase)
+        assert record
+        model = LocalModel(phase_model(ModelConfig(**record.config["model"]), phase, work.inputs[phase]))
+        return build_workflow(model, reasoner, tracer=tracer, **record.config["prompts"])
+
+    phases = [phase for phase in ("base", *PHASES) if phase in work.inputs]
+    return {phase: partial(open_phase, phase) for phase in phases}
+
+
+def _weights(work: Work, stage: str) -> Path | None:
+    """The run's own, or None for the shipped ones."""
+    return work.inputs[stage] / f"{stage}.onnx" if stage in work.inputs else None
+
+
+def _shared_components(work: Work, examples: Sequence[Example]) -> Sequence[Given]:
+    """One set of boxes for all phases. Names are read only where a question or a label needs them."""
+    config = work.config.eval
+    if config.mode == "end_to_end":
+        return [None] * len(examples)
+    perception = DetectorPerception(_weights(work, "detector"))
+
+    def components(example: Example) -> Given:
+        diagram = example.diagram
+        if config.boxes == "labelled":
+            return (named(example).diagram if diagram.questions else diagram).components
+        perception.namer = OcrNamer() if diagram.questions or not has_placeholder_names(diagram) else None
+        return perception.perceive(load_image(example.image), AnswerLog()).components
+
+    return map_with_progress(components, examples, "boxes")
+
+
+def _run(
+    workflow: Workflow, examples: Sequence[Example], given: Sequence[Given], config: EvalConfig, label: str
+) -> list[Result]:
+    def read(index: int) -> Result:
+        image = load_image(examples[index].image)
+        shown = Image.new("RGB", image.size, "white") if config.blank else image
+        return workflow.run(shown, examples[index].diagram.questions, given[index])
+
+    indices = range(len(examples))
+    if not config.base_url or ranks.world_size() > 1:
+        return map_with_progress(read, indices, label)
+    pool = ThreadPoolExecutor(config.concurrency)
+    try:
+        return [future.result() for future in progress([pool.submit(read, i) for i in indices], label)]
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _score(results: Sequence[Result], examples: Sequence[Example], config: EvalConfig, out: Path) -> None:
+    by_name = {example.name: result for example, result in zip(examples, results, strict=True)}
+    for name, result in by_name.items():
+        write_native(out / "predictions" / f"{name}.json", result.diagram)
+    problems = [{"diagram": name, **asdict(p)} for name, result in by_name.items() for p in result.problems]
+    write_text(
+        out / "problems.jsonl", "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in problems)
+    )
+    scores = score_diagrams(
+        {example.name: example.diagram for example in examples},
+        {name: result.diagram for name, result in by_name.items()},
+    )
+    write_report(out, scores, {example.name: example.image for example in examples})
+    summary = scores.summary()
+    if config.boxes == "labelled" and config.mode != "end_to_end":
+        summary["name_accuracy"] = None  # The names were given too.
+    asked = sum(result.asked for result in results)
+    write_json(out / RESULT_FILE, {"scores": summary, "asked": asked, "unusable": len(problems)})
+
+
+def _publish(work: Work, rows: dict[str, dict[str, Any]]) -> None:
+    config = work.config
+    result = {
+        "format_version": FORMAT_VERSION,
+        "split": config.eval.split or (config.data.val_split if work.sources.real_val else "synthetic val"),
+        "boxes": "the model's own" if config.eval.mode == "end_to_end" else config.eval.boxes,
+        "mode": config.eval.mode,
+        "blank": config.eval.blank,
+        "model": config.eval.model,
+        "rows": rows,
+    }
+    write_json(work.out / RESULT_FILE, result)
+    if config.eval.main:
+        write_json(config.run.dir / "scores.json", {name: row["scores"] for name, row in rows.items()})
+    work.tracker.table("scores", table_rows([result]))
+    for name, row in rows.items():
+        numbers = {key: value for key, value in row["scores"].items() if isinstance(value, float)}
+        work.tracker.log({f"{name}/{key}": value for key, value in numbers.items()})

@@ -1,0 +1,151 @@
+"""The diagrams and questions that a run's config names, each read and checked once."""
+
+import hashlib
+import json
+import random
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, astuple, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ..data.diagram import Diagram
+from ..data.images import find_images, image_size
+from ..data.questions import QuestionItem, read_question_file
+from ..data.splits import Example, read_split
+from ..runtime.errors import UserError
+from .settings import Config
+from .synthetic import synthetic_examples
+
+
+@dataclass
+class Sources:
+    config: Config
+
+    @cached_property
+    def real_train(self) -> list[Example]:
+        data = self.config.data
+        return self._subset(self._read("data.train_split", data.train_split), data.train_limit)
+
+    @cached_property
+    def real_val(self) -> list[Example]:
+        data = self.config.data
+        return self._subset(self._read("data.val_split", data.val_split), data.val_limit)
+
+    @cached_property
+    def real_eval(self) -> list[Example]:
+        split = self.config.eval.split
+        return (
+            self._subset(self._read("eval.split", split), self.config.data.val_limit)
+            if split
+            else self.real_val
+        )
+
+    @cached_property
+    def questions(self) -> list[QuestionItem]:
+        return [item for path in self.config.data.questions for item in _answered_questions(path)]
+
+    def synthetic(self, split: str, count: int) -> list[Example]:
+        config = self.config
+        return synthetic_examples(config.run.dir / "synth", split, count, config.seed, config.synth)
+
+    def mixed_in(self, own: int) -> int:
+        """How many synthetic diagrams a stage gets that asks for `own`. With no real ones it needs some."""
+        return own if self.config.data.root else own or self.config.data.synthetic
+
+    def synthetic_train(self, count: int) -> list[Example]:
+        """Less any that `data.root` holds too, or that equal a validation diagram, as small ones can."""
+        taken = {example.name for example in self.real_train}
+        held = set() if self.real_val else {example.image.read_bytes() for example in self.val()}
+        return [
+            example
+            for example in self.synthetic("train", count)
+            if example.name not in taken and example.image.read_bytes() not in held
+        ]
+
+    def train(self, synthetic: int) -> list[Example]:
+        return self.real_train + self.synthetic_train(synthetic)
+
+    def val(self) -> list[Example]:
+        return self.real_val or self.synthetic("val", self.config.data.synthetic_val)
+
+    def evaluation(self) -> list[Example]:
+        return self.real_eval or self.val()
+
+    def describe(self, real: Sequence[Example], synthetic: int) -> dict[str, Any]:
+        """What identifies some data wherever it lies. Synthetic diagrams need not exist yet."""
+        description: dict[str, Any] = {"real": len(real), "synthetic": synthetic}
+        if real:
+            description["fingerprint"] = fingerprint(part for example in real for part in _content(example))
+        if synthetic:
+            description["synth"] = json.loads(json.dumps(asdict(self.config.synth))) | {
+                "seed": self.config.seed
+            }
+        return description
+
+    def describe_held_out(self, real: Sequence[Example]) -> dict[str, Any]:
+        return self.describe(real, 0 if real else self.config.data.synthetic_val)
+
+    def describe_questions(self) -> str:
+        return fingerprint(
+            repr(astuple(item.question)).encode() + (item.image.read_bytes() if item.image else b"")
+            for item in self.questions
+        )
+
+    def refuse_copies(self) -> None:
+        """Stop if a training image copies one that is held out, whether or not this run scores it."""
+        data = self.config.data
+        if data.root is None:
+            return
+        from ..labeling.duplicates import refuse_copies
+
+        splits = {split for split in (data.val_split, self.config.eval.split, *data.held_out) if split}
+        folders = [data.root / split / "images" for split in sorted(splits)]
+        held_out = [image for folder in folders if folder.is_dir() for image in find_images(folder)]
+        asked_about = {item.image for item in self.questions if item.image}
+        refuse_copies([*self.real_train, *_unlabelled(sorted(asked_about))], _unlabelled(held_out))
+
+    def _read(self, key: str, split: str | None) -> list[Example]:
+        root = self.config.data.root
+        if root is None or split is None:
+            return []
+        if not root.is_dir():
+            raise UserError(f"data.root: there is no folder {root}")
+        if not (root / split).is_dir():
+            inside = ", ".join(sorted(path.name for path in root.glob("[!.]*") if path.is_dir())) or "none"
+            raise UserError(f"{key}: there is no folder {root / split}. The folders in data.root: {inside}.")
+        return read_split(root / split)
+
+    def _subset(self, examples: list[Example], limit: int | None) -> list[Example]:
+        if limit is None or limit >= len(examples):
+            return examples
+        return sorted(random.Random(self.config.seed).sample(examples, limit), key=lambda item: item.name)
+
+
+def fingerprint(parts: Iterable[bytes]) -> str:
+    return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()[:16]
+
+
+def _unlabelled(images: Iterable[Path]) -> list[Example]:
+    return [Example(image.stem, image, Diagram()) for image in images]
+
+
+def _content(example: Example) -> tuple[bytes, bytes]:
+    diagram = example.diagram
+    label = [
+        example.name,
+        [(component.name, component.box) for component in diagram.components],
+        [(edge.source, edge.target) for edge in diagram.edges],
+        [astuple(question) for question in diagram.questions],
+    ]
+    return example.image.read_bytes(), json.dumps(label).encode()
+
+
+def _answered_questions(path: Path) -> list[QuestionItem]:
+    items = read_question_file(path)
+    for number, item in enumerate(items, 1):
+        if not item.question.answer:
+            raise UserError(f"{path}: question {number} has no answer to train on")
+        if item.image:
+            image_size(item.image)
+    return items

@@ -1,0 +1,78 @@
+"""The paper's tables, from the results of one evaluation (Table 4) or several (Tables 2 and 3)."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+RESULT_FILE = "result.json"
+
+Evaluation = Mapping[str, Any]
+
+_PHASES = {"base": "Base", "sft": "+ SFT", "grpo": "+ GRPO", "lora": "+ LoRA", "tracer": "Tracer"}
+_SCORES = {
+    **{name: name for name in ("S1", "S2", "S3")},
+    "Task 1": "task1_score",
+    "Task 2": "task2_score",
+    "Overall": "final_score",
+}
+
+
+def read_evaluation(folder: Path) -> Evaluation:
+    return json.loads((folder / RESULT_FILE).read_bytes())
+
+
+def table_rows(evaluations: Sequence[Evaluation]) -> list[dict[str, str]]:
+    """A row for each model of each evaluation. What differs between evaluations becomes a column."""
+    varying = [key for key in ("split", "mode", "boxes", "blank") if len({e[key] for e in evaluations}) > 1]
+    entries = [(e, e["model"] or _PHASES[name], row) for e in evaluations for name, row in e["rows"].items()]
+    end_to_end = {
+        (name, e["split"], e["blank"]): row["scores"]["task1_score"]
+        for e, name, row in entries
+        if e["mode"] == "end_to_end"
+    }
+    rows = []
+    for evaluation, name, row in entries:
+        scores = row["scores"]
+        cells = {"Model": name, **{key.title(): str(evaluation[key]) for key in varying}}
+        cells |= {title: _number(scores[key]) for title, key in _SCORES.items()}
+        interval = scores["intervals"].get("S3")
+        cells["S3, 95% interval"] = " to ".join(map(_number, interval)) if interval else "-"
+        cells["Unusable answers"] = f"{row['unusable']} of {row['asked']}"
+        if end_to_end and "mode" in varying:
+            before = end_to_end.get((name, evaluation["split"], evaluation["blank"]))
+            gains = before and evaluation["mode"] != "end_to_end"
+            cells["Task 1 gain"] = f"{scores['task1_score'] / before:.1f}x" if gains else "-"
+        rows.append(cells)
+    return rows
+
+
+def render_table(evaluations: Sequence[Evaluation]) -> str:
+    """Markdown, aligned for a terminal, under a line that says what was scored."""
+    rows = table_rows(evaluations)
+    widths = {title: max(len(title), *(len(row[title]) for row in rows)) for title in rows[0]}
+    lines = [
+        {title: title for title in widths},
+        {title: "-" * width for title, width in widths.items()},
+        *rows,
+    ]
+    table = [
+        "| " + " | ".join(line[title].ljust(width) for title, width in widths.items()) + " |"
+        for line in lines
+    ]
+    return "\n".join([_caption(evaluations[0], rows[0]), "", *table])
+
+
+def _caption(first: Evaluation, columns: Mapping[str, str]) -> str:
+    diagrams = next(iter(first["rows"].values()))["scores"]["diagrams"]
+    facts = {
+        "Split": f"{diagrams} diagrams of {first['split']}",
+        "Mode": f"mode {first['mode']}",
+        "Boxes": f"{first['boxes']} boxes",
+        "Blank": "images blanked" if first["blank"] else "",
+    }
+    return "Scores: " + ", ".join(fact for column, fact in facts.items() if fact and column not in columns)
+
+
+def _number(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}"
