@@ -47,7 +47,7 @@ COMMANDS = {
     },
 }
 _BY_NAME = {name: command for group in COMMANDS.values() for name, command in group.items()}
-_EXTRA_BY_LIBRARY = {"deepspeed": "cluster", "submitit": "cluster", "pygraphviz": "figures", "verl": "verl"}
+_EXTRA_BY_LIBRARY = {"deepspeed": "cluster", "submitit": "cluster", "pygraphviz": "figures"}
 
 
 def main(argv: list[str] | None = None) -> int:

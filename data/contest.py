@@ -106,7 +106,7 @@ def to_contest(diagram: Diagram) -> dict[str, Any]:
     rows = [
         {
             "Component": name,
-            "Pos": _whole_pixels(box),
+            "Pos": whole_pixels(box),
             "I_O": {"input": 0, "output": len(targets)},
             "Connection": {"input": [], "output": targets},
         }
@@ -119,7 +119,7 @@ def write_contest(path: Path, diagram: Diagram) -> None:
     write_json(path, to_contest(diagram))
 
 
-def _whole_pixels(box: Box) -> list[int]:
+def whole_pixels(box: Box) -> list[int]:
     x1, y1, x2, y2 = (round(float(corner)) for corner in box)
     return [x1, y1, max(x2, x1 + 1), max(y2, y1 + 1)]
 

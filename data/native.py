@@ -11,11 +11,12 @@ from ..runtime.atomic import write_json
 from ..runtime.errors import UserError
 from .checks import check_ends, checked_box, find_name, index_names
 from .contest import Name, QuestionRow, question_row
-from .diagram import Author, Component, Diagram, Edge, Question
+from .diagram import Author, Box, Component, Diagram, Edge, Question
 from .order import unique_names
 from .schema import MAX_COMPONENTS, Coordinate, Corners, Record, blaming, read_json
 
 VERSION = 1
+_THINNEST = 0.1  # pixels
 
 Confidence = Annotated[float, Field(ge=0, le=1)]
 AuthorMark = Annotated[Author, BeforeValidator(lambda mark: str(mark).strip().lower())]
@@ -108,7 +109,7 @@ def to_native(diagram: Diagram) -> dict[str, Any]:
         "version": VERSION,
         "size": [int(side) for side in diagram.size] if diagram.size else None,
         "components": [
-            {"name": name, "box": _pixels(component.box), **sides, **_marks(component)}
+            {"name": name, "box": _pixels(_within(component.box, diagram.size)), **sides, **_marks(component)}
             for name, component, sides in zip(names, diagram.components, neighbours, strict=True)
         ],
         "edges": [
@@ -130,6 +131,16 @@ def _neighbours(names: list[str], ends: Iterable[tuple[int, int]]) -> list[dict[
         neighbours[source]["outputs"].append(names[target])
         neighbours[target]["inputs"].append(names[source])
     return neighbours
+
+
+def _within(box: Box, size: tuple[int, int] | None) -> Box:
+    """A model's box can leave the image or be a mere point, and the file must still be readable."""
+    x1, y1, x2, y2 = box
+    if size:
+        width, height = size
+        x1, y1 = min(max(x1, 0), width - _THINNEST), min(max(y1, 0), height - _THINNEST)
+        x2, y2 = min(x2, width), min(y2, height)
+    return Box(x1, y1, max(x2, x1 + _THINNEST), max(y2, y1 + _THINNEST))
 
 
 def _pixels(coordinates: Iterable[float]) -> list[float]:

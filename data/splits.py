@@ -8,6 +8,7 @@ from PIL import Image
 
 from ..runtime.atomic import replacing, write_bytes, write_json
 from ..runtime.errors import UserError
+from .checks import checked_box
 from .contest import ContestFile, to_contest
 from .diagram import Diagram
 from .files import by_stem, find_files
@@ -82,6 +83,8 @@ def write_example(
         (NativeFile, to_native(diagram)) if form == "native" else (ContestFile, to_contest(diagram))
     )
     with blaming(label):
+        for i, box in enumerate(diagram.boxes):
+            checked_box(box, diagram.size, f"component {i + 1}")
         stored = model.model_validate(content).to_diagram(diagram.size)
     if is_file:
         write_bytes(picture, image.read_bytes())

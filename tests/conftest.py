@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from diagramnet.runtime.offline import disable_telemetry
 
 disable_telemetry()
+pytest_plugins = [f"fixtures.{path.stem}" for path in sorted(Path(__file__).parent.glob("fixtures/*.py"))]
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )

@@ -1,0 +1,75 @@
+"""`diagramnet score`."""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ..runtime.errors import UserError
+
+_PROGRESS_FROM = 1_000  # diagrams; fewer take under a second
+
+
+def main(argv: list[str]) -> int:
+    arguments = _parser().parse_args(argv)
+
+    from ..data.images import find_images
+    from ..eval.folders import images_beside, label_folder, score_files
+    from ..eval.score import TITLES
+
+    if arguments.out and arguments.out.resolve() == label_folder(arguments.labels).resolve():
+        raise UserError(f"--out {arguments.out}: this folder holds the labels; name another")
+    images = {path.stem: path for path in find_images(arguments.images)} if arguments.images else None
+    scores = score_files(arguments.labels, arguments.predictions, _progress)
+    for note in scores.notes:
+        print(note, file=sys.stderr)
+    summary = scores.summary()
+    print(json.dumps(summary, indent=2) if arguments.json else _table(summary, TITLES))
+    if arguments.out:
+        from ..eval.report import write_report
+
+        report = write_report(arguments.out, scores, images or images_beside(arguments.labels))
+        print(f"Wrote {report}", file=sys.stderr)
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="diagramnet score",
+        description="Give the contest's official score, with edge and name diagnostics. "
+        "Files are contest or native JSON, and pair up by name.",
+    )
+    parser.add_argument("labels", type=Path, metavar="LABELS", help="a split, its jsons folder, or one file")
+    parser.add_argument("predictions", type=Path, metavar="PREDICTIONS", help="a folder, or one file")
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="write report.html, results.json and summary.json here"
+    )
+    parser.add_argument(
+        "--images",
+        type=Path,
+        metavar="DIR",
+        help="pictures for the report (default: those beside the labels)",
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object instead of a table")
+    return parser
+
+
+def _progress(names: list[str]) -> Iterable[str]:
+    if len(names) < _PROGRESS_FROM or not sys.stderr.isatty():
+        return names
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(names, "Scoring", console=Console(stderr=True), transient=True)
+
+
+def _table(summary: dict[str, Any], titles: dict[str, str]) -> str:
+    lines = [f"{'Diagrams':<16}{summary['diagrams']}", f"{'Questions':<16}{summary['questions']}"]
+    for key, title in titles.items():
+        if summary[key] is not None:
+            interval = summary["intervals"].get(key)
+            spread = "  (95%: {:.3f} to {:.3f})".format(*interval) if interval else ""
+            lines.append(f"{title:<16}{summary[key]:.4f}{spread}")
+    return "\n".join(lines)

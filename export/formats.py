@@ -1,0 +1,51 @@
+"""The formats that a diagram can be written in, by the name that `--format` takes."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ..data.contest import to_contest
+from ..data.diagram import Diagram
+from ..data.native import to_native
+from ..data.order import with_unique_names
+from .dot import to_dot
+from .drawio import to_drawio
+from .graphml import to_graphml
+from .mermaid import to_mermaid
+from .verilog import to_verilog
+
+Renderer = Callable[[Diagram, str], str]
+"""From a diagram and its title to the text of a file."""
+
+# Line breaks would end a comment or a statement, and XML cannot hold the rest.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
+
+
+class Format(NamedTuple):
+    suffix: str
+    description: str
+    render: Renderer
+
+
+def _json(convert: Callable[[Diagram], dict[str, Any]]) -> Renderer:
+    return lambda diagram, _: json.dumps(convert(diagram), ensure_ascii=False, indent=2) + "\n"
+
+
+def _with_printable_names(render: Renderer) -> Renderer:
+    def clean_and_render(diagram: Diagram, title: str) -> str:
+        names = [_UNPRINTABLE.sub(" ", component.name) for component in diagram.components]
+        return render(with_unique_names(diagram, names), _UNPRINTABLE.sub(" ", title))
+
+    return clean_and_render
+
+
+FORMATS = {
+    "json": Format(".json", "native JSON, with confidences and routes", _json(to_native)),
+    "contest": Format(".json", "the contest's JSON", _json(to_contest)),
+    "dot": Format(".dot", "Graphviz", _with_printable_names(to_dot)),
+    "mermaid": Format(".mmd", "Mermaid flowchart", _with_printable_names(to_mermaid)),
+    "graphml": Format(".graphml", "GraphML", _with_printable_names(to_graphml)),
+    "drawio": Format(".drawio", "draw.io, in the original layout", _with_printable_names(to_drawio)),
+    "verilog": Format(".v", "structural Verilog skeleton", _with_printable_names(to_verilog)),
+}

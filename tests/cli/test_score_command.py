@@ -1,0 +1,74 @@
+import json
+
+import pytest
+from fixtures.diagrams import LOOP
+from PIL import Image
+
+from diagramnet.cli.main import main
+from diagramnet.data.contest import to_contest, write_contest
+from diagramnet.data.native import write_native
+from diagramnet.data.splits import write_example
+
+
+@pytest.fixture(autouse=True)
+def folders(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in "ab":
+        write_example(tmp_path / "val", name, Image.new("RGB", LOOP.size, "white"), LOOP, form="contest")
+    write_contest(tmp_path / "out/a.json", LOOP)
+    write_native(tmp_path / "out/b.JSON", LOOP)
+    (tmp_path / "out/.DS_Store").write_bytes(b"\0")
+
+
+@pytest.mark.parametrize(
+    "paths", [["val", "out"], ["val/jsons", "out"], ["val/jsons/a.json", "out/b.JSON"], ["out", "val"]]
+)
+def test_json_is_all_that_is_printed(paths, capsys):
+    assert main(["score", *paths, "--json"]) == 0
+    printed = capsys.readouterr()
+    scores = json.loads(printed.out)
+    assert [scores[key] for key in ("S1", "S2", "S3", "task1_score", "task2_score", "final_score")] == [1] * 6
+    assert not printed.err
+
+
+def test_out_writes_the_report_with_pictures(tmp_path, capsys):
+    assert main(["score", "val/jsons", "out", "--out", "report"]) == 0
+    assert "Task 1          1.0000" in capsys.readouterr().out
+    assert json.loads((tmp_path / "report/results.json").read_bytes())["per_image"]["b.json"]["S3"] == 1
+    assert (tmp_path / "report/report.html").read_text("utf-8").count("data:image/webp") == 2
+
+
+def test_likely_mistakes_are_noted(tmp_path, capsys):
+    (tmp_path / "out/b.JSON").rename(tmp_path / "out/c.json")
+    content = to_contest(LOOP)
+    content["task1"][1]["Connection"]["input"] = ["PFD"]
+    (tmp_path / "out/a.json").write_text(json.dumps(content))
+    assert main(["score", "val", "out"]) == 0
+    missing, unlabelled, inputs = capsys.readouterr().err.splitlines()
+    assert missing == "Labels with no prediction, scored 0: b"
+    assert unlabelled == "Predictions with no label, ignored: c"
+    assert "lists inputs" in inputs
+
+
+def test_every_malformed_file_is_named_and_no_score_is_given(tmp_path, capsys):
+    (tmp_path / "out/a.json").write_text('{"task1": [{"Component": "A"}]}')
+    (tmp_path / "val/jsons/b.json").write_text("{")
+    assert main(["score", "val", "out"]) == 2
+    printed = capsys.readouterr()
+    assert "out/a.json: task1[0].Pos: Field required" in printed.err
+    assert "b.json: not valid JSON" in printed.err
+    assert not printed.out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["val", "typo"], "typo: no such folder"),
+        (["val/images", "out"], "no .json labels"),
+        (["val", "out", "--out", "val/jsons"], "holds the labels"),
+        (["val", "out", "--out", "out/a.json"], "out/a.json: File exists"),
+    ],
+)
+def test_wrong_paths(arguments, message, capsys):
+    assert main(["score", *arguments]) == 2
+    assert message in capsys.readouterr().err
