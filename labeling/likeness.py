@@ -1,0 +1,87 @@
+"""How alike two pictures of diagrams are, whatever their scale, margins and compression."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from ..data.images import load_image
+from ..data.paper import on_light_paper, rescale
+
+Likeness = Literal["copy", "variant"]
+"""A variant is the same figure with changes, or another with the same layout."""
+
+THUMBNAIL = 24
+_LONGEST_SIDE = 1000
+_COMPARED_PIXELS = 200_000
+_VARIANT_CORRELATION = 0.85
+# The worst spot of a rescaled or compressed copy differs by up to 0.3 of full ink, and a changed letter by 0.5.
+_COPY_DIFFERENCE = 0.4
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    """A window on a picture, set by the centre and spread of its line work."""
+
+    ink: np.ndarray
+    """Darkness, from 0 to 255."""
+    page: np.ndarray
+    """255 where the window lies within the picture."""
+
+    @property
+    def aspect(self) -> float:
+        return float(np.log(self.ink.shape[1] / self.ink.shape[0]))
+
+    def thumbnail(self) -> np.ndarray:
+        """A vector whose product with another is their correlation."""
+        small = cv2.GaussianBlur(_resized(self.ink, (THUMBNAIL, THUMBNAIL)), (0, 0), 0.6).ravel()
+        small = small - small.mean()
+        return small / max(float(np.linalg.norm(small)), 1e-6)
+
+
+def read_figure(path: Path) -> Figure:
+    grey = on_light_paper(load_image(path))
+    ink = 255 - rescale(grey, min(1.0, _LONGEST_SIDE / max(grey.shape)))
+    ink = cv2.subtract(ink, np.full_like(ink, np.median(ink[::4, ::4])))
+    ink[ink < 12] = 0
+    # Letters are left out, since a caption that one copy has lost would move the window.
+    count, pieces, stats, _ = cv2.connectedComponentsWithStats((ink > 48).astype(np.uint8))
+    page = np.full_like(ink, 255)
+    if count < 2:
+        return Figure(ink, page)
+    heights = stats[:, cv2.CC_STAT_HEIGHT]
+    is_line_work = heights >= 0.25 * heights[1:].max()
+    is_line_work[0] = False
+    moments = cv2.moments(ink * is_line_work[pieces])
+    x, y = (moments[key] / moments["m00"] for key in ("m10", "m01"))
+    dx, dy = (1 + 2.6 * max(moments[key] / moments["m00"], 0) ** 0.5 for key in ("mu20", "mu02"))
+    window = x - dx, y - dy, x + dx, y + dy
+    return Figure(*(np.asarray(Image.fromarray(layer).crop(window)) for layer in (ink, page)))
+
+
+def compare(first: Figure, second: Figure) -> Likeness | None:
+    """Align the two. They are copies if no spot differs in the part that both show."""
+    height, width = min(first.ink.shape, second.ink.shape)
+    scale = min(1.0, (_COMPARED_PIXELS / (width * height)) ** 0.5)
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    a, b = (cv2.GaussianBlur(_resized(figure.ink, size), (0, 0), 1.0) for figure in (first, second))
+    warp, stop = np.eye(2, 3, dtype=np.float32), (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 15, 1e-3)
+    try:
+        _, warp = cv2.findTransformECC(a, b, warp, cv2.MOTION_AFFINE, stop)
+    except cv2.error:  # It raises when the pictures have too little in common to converge.
+        return None
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    b, page = (cv2.warpAffine(layer, warp, size, flags=flags) for layer in (b, _resized(second.page, size)))
+    shared = cv2.erode(np.minimum(page, _resized(first.page, size)), np.ones((9, 9), np.uint8)) > 0.9
+    a, b = a * shared, b * shared
+    if float((a * b).sum()) <= _VARIANT_CORRELATION * np.linalg.norm(a) * np.linalg.norm(b):
+        return None
+    worst = cv2.blur(np.abs(a - b * (a.sum() / b.sum())), (3, 3)).max()
+    return "copy" if worst < _COPY_DIFFERENCE * np.quantile(a, 0.99) else "variant"
+
+
+def _resized(layer: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    return cv2.resize(layer, size, interpolation=cv2.INTER_AREA).astype(np.float32) / 255
