@@ -2,17 +2,15 @@
 
 from dataclasses import dataclass, field
 
-from ..runtime.errors import UserError
-
 
 def _check_choice(key: str, value: str, choices: tuple[str, ...]) -> None:
     if value not in choices:
-        raise UserError(f"{key} is {value!r}, but must be one of {', '.join(choices)}")
+        raise ValueError(f"{key} is {value!r}, but must be one of {', '.join(choices)}")
 
 
 def _check_at_least(key: str, value: float | None, least: int) -> None:
     if value is not None and value < least:
-        raise UserError(f"{key} is {value}, but must be at least {least}")
+        raise ValueError(f"{key} is {value}, but must be at least {least}")
 
 
 @dataclass
@@ -35,7 +33,7 @@ class JobResources:
 
     def __post_init__(self) -> None:
         for name, least in {"nodes": 1, "gpus": 0, "cpus": 1, "memory_gb": 1}.items():
-            _check_at_least(f"launcher: {name}", getattr(self, name), least)
+            _check_at_least(name, getattr(self, name), least)
 
 
 @dataclass
@@ -55,8 +53,8 @@ class LauncherConfig(JobResources):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _check_choice("launcher.name", self.name, ("local", "slurm"))
-        _check_at_least("launcher.warning_seconds", self.warning_seconds, 1)
+        _check_choice("name", self.name, ("local", "slurm"))
+        _check_at_least("warning_seconds", self.warning_seconds, 1)
 
 
 @dataclass
@@ -74,8 +72,8 @@ class CheckpointConfig:
     keep: int = 2
 
     def __post_init__(self) -> None:
-        _check_at_least("checkpoint.every_steps", self.every_steps, 1)
-        _check_at_least("checkpoint.keep", self.keep, 1)
+        _check_at_least("every_steps", self.every_steps, 1)
+        _check_at_least("keep", self.keep, 1)
 
 
 @dataclass
@@ -87,7 +85,7 @@ class TrackingConfig:
     upload_diagrams: bool = False
 
     def __post_init__(self) -> None:
-        _check_choice("tracking.mode", self.mode, ("offline", "online", "disabled"))
+        _check_choice("mode", self.mode, ("offline", "online", "disabled"))
 
 
 @dataclass
@@ -106,4 +104,4 @@ class VerlConfig:
 
     def __post_init__(self) -> None:
         for name in ("batch_size", "micro_batch_size", "save_steps"):
-            _check_at_least(f"verl.{name}", getattr(self, name), 1)
+            _check_at_least(name, getattr(self, name), 1)

@@ -6,6 +6,7 @@ defaults:
   - data: synthetic
   - model: small
   - reward: default
+  - resources: cpu
   - launcher: local
   - deepspeed: none
   - tracking: offline

@@ -12,7 +12,7 @@ from ..training.sources import Sources
 from ..training.stages import STAGES
 from ..training.work import model_source
 from .jobs import Job
-from .preflight import check_model
+from .preflight import check_detector_weights, check_model
 from .submit import Submitted, submit
 
 
@@ -23,9 +23,11 @@ def launch(
     names, folder = stages_of(command, config), config.run.dir
     if not config.dry_run:
         run, steps = RunFolder(config.run.dir), check(command, config, Sources(config))
+        names = [step.stage for step in steps if step.stage in names and not step.is_done(run)]
         if any(step.stage == "base" for step in steps) and config.model.name != SMALL_MODEL:
             check_model(model_source(config.model.name), config.launcher)
-        names = [step.stage for step in steps if step.stage in names and not step.is_done(run)]
+        if "detector" in names:
+            check_detector_weights(config.detector.weights, config.launcher)
         if command == "eval" and not config.eval.main:
             # Evaluations share a run, so each keeps its scripts and logs apart.
             folder = run.path / "evals" / f"{Path(steps[-1].folder).name}-job"
@@ -34,10 +36,15 @@ def launch(
     if config_dir:
         arguments += ["--config-dir", str(config_dir.resolve())]
     jobs = [
-        Job(name, [name, *arguments], _awaited(name, names[:position]), STAGES[name].ranked)
+        Job(name, [name, *arguments], _awaited(name, names[:position]), _is_ranked(name, config))
         for position, name in enumerate(names)
     ]
     return submit(jobs, config.launcher, folder, config.dry_run) if jobs else []
+
+
+def _is_ranked(name: str, config: Config) -> bool:
+    """verl spreads itself over the node's GPUs."""
+    return STAGES[name].ranked and not (name == "grpo" and config.grpo.backend == "verl")
 
 
 def _awaited(name: str, earlier: Sequence[str]) -> list[str]:

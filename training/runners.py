@@ -78,11 +78,17 @@ def run_mine(work: Work) -> None:
 
 
 def run_grpo(work: Work) -> None:
-    from .grpo import train_grpo
     from .mine import read_hard_ids
 
     config, hard = work.config, read_hard_ids(work.inputs["mine"])
     samples = [sample for sample in _samples(work) if sample.id in hard]
+    if config.grpo.backend == "verl":
+        from .verl.train import train_verl
+
+        train_verl(config, work.latest_model(), samples, work.out, work.tracker)
+        return
+    from .grpo import train_grpo
+
     train_grpo(
         config.grpo,
         work.latest_model(),

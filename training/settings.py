@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field, NonNegativeInt, PositiveInt, with_config
 
-from ..conf.cluster import CheckpointConfig, DeepSpeedConfig, LauncherConfig, TrackingConfig
+from ..conf.cluster import CheckpointConfig, DeepSpeedConfig, LauncherConfig, TrackingConfig, VerlConfig
 from ..data.synth.config import SynthConfig
 from ..data.tasks import Task
 from ..detector.config import DetectorConfig
@@ -153,4 +153,5 @@ class Config:
     deepspeed: DeepSpeedConfig = field(default_factory=DeepSpeedConfig)
     checkpoint: CheckpointConfig = field(default_factory=CheckpointConfig)
     tracking: TrackingConfig = field(default_factory=TrackingConfig)
+    verl: VerlConfig = field(default_factory=VerlConfig)
     dry_run: bool = False

@@ -13,6 +13,7 @@ from . import runners
 from .compose import plain
 from .settings import SMALL_MODEL, Config
 from .sources import Sources, fingerprint
+from .verl.checks import check_verl
 from .work import Work, base_view, model_source
 
 Settings = dict[str, Any]
@@ -92,6 +93,13 @@ def _own(*names: str) -> Callable[[Config, Sources], Settings]:
     return lambda config, _: {key: value for name in names for key, value in _section(config, name).items()}
 
 
+def _grpo(config: Config, sources: Sources) -> Settings:
+    settings, verl = _own("grpo", "reward")(config, sources), config.verl
+    if config.grpo.backend == "verl":
+        settings["verl"] = {"batch_size": verl.batch_size, "overrides": verl.overrides}
+    return settings
+
+
 def _eval(config: Config, sources: Sources) -> Settings:
     settings = _section(config, "eval") | {"data": sources.describe_held_out(sources.real_eval)}
     return settings | ({"weights": _identify(config.eval.model)} if config.eval.model else {})
@@ -113,7 +121,9 @@ def _eval_needs(config: Config) -> list[str]:
 
 
 def _check_grpo(config: Config, _: Sources) -> None:
-    if config.grpo.backend == "trl" and config.grpo.rollouts == "vllm" and find_spec("vllm") is None:
+    if config.grpo.backend == "verl":
+        check_verl(config)
+    elif config.grpo.rollouts == "vllm" and find_spec("vllm") is None:
         raise UserError("grpo.rollouts=vllm needs vLLM, which is not installed")
 
 
@@ -144,7 +154,7 @@ STAGES = {
     "mine": Stage(runners.run_mine, _own("mine", "reward"), _with_model(), lambda _: ["sft"], ranked=True),
     "grpo": Stage(
         runners.run_grpo,
-        _own("grpo", "reward"),
+        _grpo,
         _with_model("mine"),
         lambda _: ["sft"],
         _check_grpo,

@@ -3,6 +3,7 @@
 defaults:
   - override /data: real
   - override /model: qwen3b
+  - override /resources: paper
   - override /deepspeed: zero3
 
 run: {dir: runs/paper}
