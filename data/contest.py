@@ -7,10 +7,11 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
 from ..runtime.atomic import write_json
+from ..runtime.errors import UserError
 from .checks import check_ends, checked_box, find_name, index_names
 from .diagram import Box, Component, Diagram, Edge, Question, QuestionKind
 from .order import unique_names
-from .schema import MAX_COMPONENTS, Corners, Record, blaming, read_json
+from .schema import MAX_COMPONENTS, Corners, Record
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True)]
 
@@ -72,6 +73,8 @@ class ContestFile(Record):
 
     def to_diagram(self, size: tuple[int, int] | None = None) -> Diagram:
         """The file as a checked label of an image of `size`. An edge may be listed at either of its ends."""
+        if size and "task1" not in self.model_fields_set:
+            raise UserError('task1: missing; write "task1": [] if the picture has no components')
         index = index_names([row.name for row in self.task1], "task1[{}].Component")
         components = []
         ends = set()
@@ -85,12 +88,6 @@ class ContestFile(Record):
                     ends.add((i, other) if side == "output" else (other, i))
         edges = tuple(Edge(*pair) for pair in sorted(ends))
         return Diagram(tuple(components), edges, tuple(row.to_question() for row in self.task2), size)
-
-
-def read_contest(path: Path, size: tuple[int, int] | None = None) -> Diagram:
-    content = read_json(path)
-    with blaming(path):
-        return ContestFile.model_validate(content).to_diagram(size)
 
 
 def to_contest(diagram: Diagram) -> dict[str, Any]:

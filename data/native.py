@@ -13,7 +13,7 @@ from .checks import check_ends, checked_box, find_name, index_names
 from .contest import Name, QuestionRow, question_row
 from .diagram import Author, Box, Component, Diagram, Edge, Question
 from .order import unique_names
-from .schema import MAX_COMPONENTS, Coordinate, Corners, Record, blaming, read_json
+from .schema import MAX_COMPONENTS, Coordinate, Corners, Record
 
 VERSION = 1
 _THINNEST = 0.1  # pixels
@@ -91,12 +91,6 @@ class NativeFile(Record):
                         f"components[{i}].{side}: `edges` gives {sides[side]}; make them agree, "
                         "or delete this list"
                     )
-
-
-def read_native(path: Path, size: tuple[int, int] | None = None) -> Diagram:
-    content = read_json(path)
-    with blaming(path):
-        return NativeFile.model_validate(content).to_diagram(size)
 
 
 def to_native(diagram: Diagram) -> dict[str, Any]:

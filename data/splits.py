@@ -1,18 +1,19 @@
 """A split on disk: `images/NAME.ext` goes with `jsons/NAME.json`, in contest or native form."""
 
+import io
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from PIL import Image
 
-from ..runtime.atomic import replacing, write_bytes, write_json
+from ..runtime.atomic import write_bytes, write_json
 from ..runtime.errors import UserError
 from .checks import checked_box
 from .contest import ContestFile, to_contest
 from .diagram import Diagram
-from .files import by_stem, find_files
-from .images import find_images, image_size
+from .files import by_stem, find_files, read_bytes
+from .images import IMAGE_SUFFIXES, MAX_IMAGE_BYTES, find_images, image_size
 from .labels import read_diagram
 from .native import NativeFile, to_native
 from .schema import blaming
@@ -75,9 +76,13 @@ def write_example(
     """Add a diagram to a split. An image file is copied as it is, and a picture is saved as PNG."""
     label = folder / "jsons" / f"{name}.json"
     is_file = isinstance(image, Path)
-    picture = folder / "images" / f"{name}{image.suffix if is_file else '.png'}"
-    if label.exists() and not overwrite:
-        raise UserError(f"{label}: exists already, and is left as it is")
+    suffix = image.suffix if is_file and image.suffix.lower() in IMAGE_SUFFIXES else ".png"
+    picture = folder / "images" / f"{name}{suffix}"
+    pixels = read_bytes(image, MAX_IMAGE_BYTES) if is_file else _as_png(image)
+    is_in_place = picture.exists() and picture.read_bytes() == pixels
+    for path in [label] if is_in_place else [label, picture]:
+        if path.exists() and not overwrite:
+            raise UserError(f"{path}: exists already, and is left as it is")
     diagram = replace(diagram, size=image_size(image) if is_file else image.size)
     model, content = (
         (NativeFile, to_native(diagram)) if form == "native" else (ContestFile, to_contest(diagram))
@@ -86,10 +91,13 @@ def write_example(
         for i, box in enumerate(diagram.boxes):
             checked_box(box, diagram.size, f"component {i + 1}")
         stored = model.model_validate(content).to_diagram(diagram.size)
-    if is_file:
-        write_bytes(picture, image.read_bytes())
-    else:
-        with replacing(picture) as draft:
-            image.save(draft)
+    if not is_in_place:
+        write_bytes(picture, pixels)
     write_json(label, content)
     return Example(name, picture, stored)
+
+
+def _as_png(image: Image.Image) -> bytes:
+    content = io.BytesIO()
+    image.save(content, "PNG")
+    return content.getvalue()

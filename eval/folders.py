@@ -46,6 +46,9 @@ def score_files(
         "Labels with no prediction, scored 0": label_files.keys() - prediction_files.keys(),
         "Predictions with no label, ignored": prediction_files.keys() - label_files.keys(),
         "Only one of label and prediction lists inputs, which lowers S2 and S3": unlike_inputs,
+        "Predictions that connect to names they do not define": [
+            name for name, score in per_image.items() if score.stray_edges
+        ],
     }
     return Scores(per_image, tuple(f"{note}: {_some(names)}" for note, names in notes.items() if names))
 

@@ -24,7 +24,6 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\u
 
 class Format(NamedTuple):
     suffix: str
-    description: str
     render: Renderer
 
 
@@ -41,11 +40,11 @@ def _with_printable_names(render: Renderer) -> Renderer:
 
 
 FORMATS = {
-    "json": Format(".json", "native JSON, with confidences and routes", _json(to_native)),
-    "contest": Format(".json", "the contest's JSON", _json(to_contest)),
-    "dot": Format(".dot", "Graphviz", _with_printable_names(to_dot)),
-    "mermaid": Format(".mmd", "Mermaid flowchart", _with_printable_names(to_mermaid)),
-    "graphml": Format(".graphml", "GraphML", _with_printable_names(to_graphml)),
-    "drawio": Format(".drawio", "draw.io, in the original layout", _with_printable_names(to_drawio)),
-    "verilog": Format(".v", "structural Verilog skeleton", _with_printable_names(to_verilog)),
+    "json": Format(".json", _json(to_native)),
+    "contest": Format(".json", _json(to_contest)),
+    "dot": Format(".dot", _with_printable_names(to_dot)),
+    "mermaid": Format(".mmd", _with_printable_names(to_mermaid)),
+    "graphml": Format(".graphml", _with_printable_names(to_graphml)),
+    "drawio": Format(".drawio", _with_printable_names(to_drawio)),
+    "verilog": Format(".v", _with_printable_names(to_verilog)),
 }

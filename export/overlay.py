@@ -24,7 +24,7 @@ _LONGEST_TAG = 28
 
 def draw_overlay(image: Image.Image, diagram: Diagram) -> Image.Image:
     """A faded copy of `image` under the diagram. Doubtful edges are dashed, and show their confidence."""
-    overlay = image.convert("RGB").point(lambda level: 90 + level * 165 / 255)
+    overlay = image.convert("RGB").point(lambda level: 128 + level * 127 / 255)
     draw = ImageDraw.Draw(overlay)
     line = max(2, round(max(image.size) / 500))
     text_size = max(10, round(max(image.size) / 90))
@@ -35,16 +35,17 @@ def draw_overlay(image: Image.Image, diagram: Diagram) -> Image.Image:
         if is_doubtful(edge):
             for dash in _dashes(points, 4 * line):
                 draw.line(dash, DOUBTFUL_COLOUR, line)
-            _arrowhead(draw, points, DOUBTFUL_COLOUR, 5 * line)
             (x1, y1), (x2, y2) = max(pairwise(points), key=lambda ends: math.dist(*ends))
             middle = (x1 + x2) / 2 - 1.5 * text_size, (y1 + y2) / 2 - 2 * line
             _tag(draw, f"{edge.confidence:.0%}", middle, DOUBTFUL_COLOUR, text_size)
         else:
             draw.line(points, WIRE_COLOUR, line, joint="curve")
-            _arrowhead(draw, points, WIRE_COLOUR, 5 * line)
     for component in diagram.components:
         if component.name.strip():
             _tag(draw, _short_name(component.name), component.box[:2], BOX_COLOUR, text_size)
+    for edge in diagram.edges:  # last, so that no tag hides a direction
+        colour = DOUBTFUL_COLOUR if is_doubtful(edge) else WIRE_COLOUR
+        _arrowhead(draw, wire_points(diagram, edge), colour, 5 * line)
     return overlay
 
 

@@ -41,13 +41,14 @@ def test_out_writes_the_report_with_pictures(tmp_path, capsys):
 def test_likely_mistakes_are_noted(tmp_path, capsys):
     (tmp_path / "out/b.JSON").rename(tmp_path / "out/c.json")
     content = to_contest(LOOP)
-    content["task1"][1]["Connection"]["input"] = ["PFD"]
+    content["task1"][1]["Connection"]["input"] = ["PFD", "pfd"]
     (tmp_path / "out/a.json").write_text(json.dumps(content))
     assert main(["score", "val", "out"]) == 0
-    missing, unlabelled, inputs = capsys.readouterr().err.splitlines()
+    missing, unlabelled, inputs, strays = capsys.readouterr().err.splitlines()
     assert missing == "Labels with no prediction, scored 0: b"
     assert unlabelled == "Predictions with no label, ignored: c"
     assert "lists inputs" in inputs
+    assert strays == "Predictions that connect to names they do not define: a"
 
 
 def test_every_malformed_file_is_named_and_no_score_is_given(tmp_path, capsys):

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from diagramnet.data import schema
-from diagramnet.data.contest import ContestFile, read_contest, to_contest, write_contest
+from diagramnet.data.contest import ContestFile, to_contest, write_contest
 from diagramnet.data.diagram import Box, Component, Diagram, Edge
 from diagramnet.data.labels import read_diagram, read_questions
-from diagramnet.data.native import NativeFile, read_native, to_native, write_native
+from diagramnet.data.native import NativeFile, to_native, write_native
 from diagramnet.runtime.errors import UserError
 
 FORMS = [(to_contest, ContestFile), (to_native, NativeFile)]
@@ -40,7 +40,7 @@ def edited(content, route, value):
 
 def test_native_file_keeps_everything(tmp_path):
     write_native(tmp_path / "a.json", LOOP)
-    assert read_native(tmp_path / "a.json") == read_diagram(tmp_path / "a.json") == LOOP
+    assert read_diagram(tmp_path / "a.json") == LOOP
     content = json.loads((tmp_path / "a.json").read_bytes())
     assert (content["version"], content["components"][0]["inputs"]) == (1, ["÷N"])
 
@@ -71,7 +71,7 @@ def test_contest_file_records_outputs_only_and_has_no_byte_order_mark(tmp_path):
         "question": LOOP.questions[1].text,
         "answer": "4",
     }
-    assert read_contest(tmp_path / "a.json").targets(3) == [0]
+    assert read_diagram(tmp_path / "a.json").targets(3) == [0]
 
 
 @pytest.mark.parametrize(("write", "model"), FORMS)
@@ -146,6 +146,7 @@ def test_questions_file(saved):
         (to_contest, "task1.0.Connection.output", ["LPF"], "task1[0].Connection.output: 'LPF' is not a"),
         (to_contest, "task1.0.Connection.output", ["PFD"], "task1[0].Connection.output: a component cannot"),
         (to_contest, "task1.2.Component", "PFD", "task1[2].Component: 'PFD' names two"),
+        (to_contest, "task1", None, "task1: missing"),
         (to_contest, "task2.0.type", "essay", "task2[0].type:"),
         (to_native, "version", 2, "version: this release reads up to version 1"),
         (to_native, "size", [640, 360], "size: made for a 640×360 image"),

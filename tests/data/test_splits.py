@@ -51,6 +51,14 @@ def test_labels_are_replaced_only_on_request(tmp_path):
     assert len(read_split(tmp_path)[0].diagram.components) == 1
 
 
+def test_an_unlabelled_picture_is_labelled_but_not_replaced(tmp_path):
+    write_example(tmp_path, "a", PICTURE, LOOP)
+    (tmp_path / "jsons/a.json").unlink()
+    with pytest.raises(UserError, match=r"a\.png: exists already"):
+        write_example(tmp_path, "a", Image.new("RGB", LOOP.size), LOOP)
+    assert write_example(tmp_path, "a", PICTURE, LOOP) == read_split(tmp_path)[0]
+
+
 def test_a_box_outside_the_picture_writes_nothing(tmp_path):
     for form in ("native", "contest"):
         with pytest.raises(UserError, match="reaches outside"):
