@@ -223,7 +223,8 @@ class _StartupCheck(TrainerCallback):
         trainer = self._trainer
         if trainer.backbone.shared_prefix:
             model: Any = trainer.model_wrapped
-            gap = tree_gap(trainer.backbone, model.eval(), sharded=trainer.is_deepspeed_enabled)
+            model.eval()  # DeepSpeed's returns None.
+            gap = tree_gap(trainer.backbone, model, sharded=trainer.is_deepspeed_enabled)
             fall_back_if_wrong(trainer.backbone, max(ranks.gather(gap)))
 
 
