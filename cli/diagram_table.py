@@ -1,5 +1,7 @@
 """A recognised diagram, for people to read."""
 
+from typing import TextIO
+
 from rich.box import SIMPLE_HEAD
 from rich.console import Console
 from rich.table import Table
@@ -8,9 +10,9 @@ from ..export.wires import is_doubtful
 from ..workflow import Result
 
 
-def print_table(title: str, result: Result) -> None:
+def print_table(title: str, result: Result, file: TextIO) -> None:
     diagram = result.diagram
-    console = Console(markup=False, emoji=False, highlight=False)
+    console = Console(file=file, markup=False, emoji=False, highlight=False)
     counts = f"{len(diagram.components)} components, {len(diagram.edges)} edges"
     console.print(
         _printable(f"{title}: {counts if diagram.components else 'no components found'}"), soft_wrap=True

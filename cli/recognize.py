@@ -2,10 +2,9 @@
 
 import argparse
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from ..export.formats import FORMATS
 from ..runtime.errors import UserError
@@ -15,13 +14,12 @@ if TYPE_CHECKING:
     from ..workflow.batch import Found
     from ..workflow.sources import Source
 
-Item = TypeVar("Item")
-
 
 def main(argv: list[str]) -> int:
     """0 if all went well, 1 if a file was skipped or a model left gaps in a graph."""
     arguments = _parse(argv)
 
+    from ..runtime.progress import counting
     from ..workflow import open_workflow
     from ..workflow.api import NO_MODEL
     from ..workflow.batch import recognize_all
@@ -37,12 +35,16 @@ def main(argv: list[str]) -> int:
     report = _Report(arguments, sources)
     for message in skipped:
         report.skip(message)
-    with closing(recognize_all(workflow, options, sources, arguments.overlay)) as outcomes:
-        for outcome in _with_progress(outcomes, len(sources), arguments.out is not None):
+    # Results that scroll past on the terminal are their own progress bar.
+    quiet = len(sources) == 1 or (sys.stdout.isatty() and not arguments.out)
+    bar = nullcontext(lambda: None) if quiet else counting("Recognising", len(sources))
+    with closing(recognize_all(workflow, options, sources, arguments.overlay)) as outcomes, bar as advance:
+        for outcome in outcomes:
             if outcome.error:
                 report.skip(outcome.error)
             for found in outcome.found:
                 report.add(outcome.source, found)
+            advance()
     report.finish()
     report_usage(workflow)
     return 1 if report.skipped or report.incomplete else 0
@@ -85,6 +87,7 @@ class _Report:
         from ..workflow.sources import Stems
 
         self.arguments = arguments
+        self.stdout = sys.stdout  # A progress bar redirects it to stderr.
         self.out = OutFolder(arguments.out, arguments.overwrite) if arguments.out else None
         self.stems = Stems(sources)
         self.empty_pdfs = dict.fromkeys(source.path for source in sources if source.page)
@@ -109,7 +112,7 @@ class _Report:
         if not self.arguments.format:
             from .diagram_table import print_table
 
-            print_table(str(source), result)
+            print_table(str(source), result, self.stdout)
             return
         if not result.diagram.components and not result.unanswered:
             _say(f"{source}: no components found")
@@ -118,7 +121,7 @@ class _Report:
             FORMATS[name].suffix: FORMATS[name].render(result.diagram, stem) for name in self.arguments.format
         }
         if self.out is None:
-            sys.stdout.writelines(texts.values())
+            self.stdout.writelines(texts.values())
             return
         if stem != source.stem and not source.page:
             _say(f"{source}: another input has the same stem, so this one is written as {stem}")
@@ -139,19 +142,6 @@ class _Report:
             _say(
                 f"wrote {diagrams} to {self.arguments.out}" + f", skipped {self.skipped}" * bool(self.skipped)
             )
-
-
-def _with_progress(items: Iterable[Item], total: int, stdout_is_free: bool) -> Iterator[Item]:
-    """Results that scroll past on the terminal are their own progress bar."""
-    if total == 1 or not sys.stderr.isatty() or (sys.stdout.isatty() and not stdout_is_free):
-        yield from items
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
-        yield from progress.track(items, total, description="Recognising")
 
 
 def _say(message: str) -> None:

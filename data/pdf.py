@@ -68,13 +68,9 @@ def _drawings(page: Image.Image, point: float) -> list[Box]:
     _, labels, stats, _ = cv2.connectedComponentsWithStats(ink)
     areas = np.zeros_like(ink)
     for label, (x, y, width, height, _) in enumerate(stats.tolist()):
-        # Letters that touch are wide, but only a drawing is tall as well, and only a line is thin.
-        tall = height > _LARGER_THAN_A_LETTER * point
-        line = width > _LARGER_THAN_A_LETTER * point and height < 2 * point and width < 0.3 * page.width
-        small_blocks = width > _SMALLEST_FIGURE * point and height > 0.75 * _LARGER_THAN_A_LETTER * point
         place = np.s_[y : y + height, x : x + width]
-        if label and (tall or line or small_blocks) and not _frames_page(labels[place], label, ink.shape):
-            areas[place] = 1
+        if label and max(width, height) > _LARGER_THAN_A_LETTER * point:
+            areas[place] |= _is_drawn(labels[place] == label, point, ink.shape)
     gap = round(_JOINING_GAP * point)
     _, _, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(areas, np.ones((gap, gap), np.uint8)))
     margin = _MARGIN * point - gap / 2
@@ -85,7 +81,12 @@ def _drawings(page: Image.Image, point: float) -> list[Box]:
     ]
 
 
-def _frames_page(labels: np.ndarray, label: int, page: tuple[int, ...]) -> bool:
-    height, width = labels.shape
-    middle = labels[height // 6 : -height // 6, width // 6 : -width // 6]
-    return height > 0.8 * page[0] and width > 0.8 * page[1] and not (middle == label).any()
+def _is_drawn(piece: np.ndarray, point: float, page: tuple[int, ...]) -> bool:
+    """Whether a long piece of ink is drawn, and is not joined letters, a rule or the page's frame."""
+    height, width = piece.shape
+    if height > 0.8 * page[0] and width > 0.8 * page[1]:
+        return bool(piece[height // 6 : -height // 6, width // 6 : -width // 6].any())
+    if height > _LARGER_THAN_A_LETTER * point:
+        return True
+    rule = height < 3 * point and width > 0.3 * page[1]
+    return not rule and bool(piece.mean(1).max() > 0.9 or width > _SMALLEST_FIGURE * point)

@@ -157,9 +157,10 @@ class Client:
 
     def _send(self, create: Callable[..., Response], request: dict[str, Any]) -> Response:
         while True:
+            sent = request
             try:
                 with self._slots:
-                    sent = self._accepted(request)
+                    sent = self._accepted(request)  # Others may have learnt more during the wait.
                     response = create(model=self.endpoint.model, **sent)
             except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
                 if not (rejected := _rejected_parameter(error, sent)):

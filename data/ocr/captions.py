@@ -1,12 +1,16 @@
 """The caption above or below a symbol that holds no text."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from ..diagram import Box
-from .ink import Glyph, Ink, against, cut_out, extent
+from .ink import INKED, Glyph, Ink, against, cut_out, extent
 from .layout import MAX_GLYPHS, phrases, read_glyphs, rows
+
+_WORD = re.compile(r"[^\W\d]\S")
+_QUANTITY = re.compile(r"(.+=\s*)?[-+\d., ]+[A-Za-zμ/]{1,5}")
 
 
 def read_caption(grey: np.ndarray, box: Box, boxes: Sequence[Box]) -> str:
@@ -15,7 +19,7 @@ def read_caption(grey: np.ndarray, box: Box, boxes: Sequence[Box]) -> str:
     if not pixels.size:
         return ""
     strength = against(pixels, float(np.median(pixels)), pixels)
-    ink = Ink(strength, strength > 110)
+    ink = Ink(strength, strength > INKED)
     dx, dy = own.x1 - box.x1, own.y1 - box.y1
     blocks = [Box(b.x1 + dx, b.y1 + dy, b.x2 + dx, b.y2 + dy) for b in boxes]
     letters = [glyph for glyph in ink.glyphs if _is_letter(glyph.box, reach, pixels.shape, blocks)]
@@ -27,7 +31,7 @@ def read_caption(grey: np.ndarray, box: Box, boxes: Sequence[Box]) -> str:
         if any(_gap(extent(caption), other) < 0.5 * _gap(extent(caption), own) for other in blocks):
             continue
         text, confidence, _ = read_glyphs(ink, caption)
-        if confidence > 0.8 and sum(character.isalpha() for character in text) > 1:
+        if confidence > 0.8 and _WORD.search(text) and not _QUANTITY.fullmatch(text):
             return text
     return ""
 

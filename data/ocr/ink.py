@@ -7,8 +7,13 @@ import cv2
 import numpy as np
 
 from ..diagram import Box
+from ..paper import rescale
 
-_MIN_CONTRAST = 40
+INKED = 95
+"""The strength from which a pixel is part of a glyph."""
+
+_MIN_CONTRAST = 60
+_SMALL_BLOCK = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +38,11 @@ class Ink:
         """These glyphs alone, with their soft edges."""
         x1, y1, x2, y2 = map(int, extent(glyphs))
         own = np.isin(self._labels[y1:y2, x1:x2], [glyph.label for glyph in glyphs])
-        return self.strength[y1:y2, x1:x2] * cv2.dilate(own.astype(np.uint8), np.ones((3, 3), np.uint8))
+        return self.strength[y1:y2, x1:x2] * cv2.dilate(own.astype(np.uint8), np.ones((5, 5), np.uint8))
+
+    def strokes(self, glyph: Glyph) -> np.ndarray:
+        x1, y1, x2, y2 = map(int, glyph.box)
+        return self._labels[y1:y2, x1:x2] == glyph.label
 
     def turned(self, quarters: int) -> "Ink":
         return Ink(np.rot90(self.strength, quarters), np.ascontiguousarray(np.rot90(self.mask, quarters)))
@@ -44,6 +53,8 @@ class Block:
     ink: Ink
     outline: np.ndarray | None
     """The convex hull of what the block's border encloses, if it has a closed one."""
+    box: Box
+    """In the frame of the other two."""
 
 
 def extent(glyphs: Sequence[Glyph]) -> Box:
@@ -60,33 +71,37 @@ def cut_out(grey: np.ndarray, box: Box, x_margin: float, y_margin: float) -> tup
 
 def against(pixels: np.ndarray, paper: float, sample: np.ndarray) -> np.ndarray:
     """Ink as distance from the paper's grey, so light text on a dark fill is ink too."""
-    contrast = max(float(np.percentile(np.abs(sample - np.float32(paper)), 99.5)), 2 * _MIN_CONTRAST)
+    contrast = max(float(np.percentile(np.abs(sample - np.float32(paper)), 99.5)), _MIN_CONTRAST)
     return cv2.LUT(pixels, (np.abs(np.arange(256) - paper) * 255 / contrast).clip(0, 255).astype(np.uint8))
 
 
 def look_inside(grey: np.ndarray, box: Box) -> Block:
     margin = 3 + 0.06 * min(box.width, box.height)
     pixels, box = cut_out(grey, box, margin, margin)
-    middle, _ = cut_out(pixels, box, -0.15 * box.width, -0.15 * box.height)
+    if pixels.size and min(box.width, box.height) < _SMALL_BLOCK:
+        pixels, box = rescale(pixels, 2), box.scaled(2, 2)  # Strokes under a pixel wide stay whole.
+    middle, _ = cut_out(pixels, box, -0.2 * box.width, -0.2 * box.height)
     if not middle.size:
         blank = np.zeros((1, 1), np.uint8)
-        return Block(Ink(blank, blank), None)
+        return Block(Ink(blank, blank), None, box)
     strength = against(pixels, _fill(middle), middle)
     # A border is often fainter than the text, so it is sought at a lower threshold.
     outline = _enclosed(strength > 60, box)
     inside = np.zeros_like(pixels)
     if outline is None:
         cv2.rectangle(inside, (int(box.x1), int(box.y1)), (int(box.x2), int(box.y2)), 1, cv2.FILLED)
-        mask = _without_border(strength > 110, inside)
+        rim = cv2.erode(inside, np.ones((5, 5), np.uint8), borderValue=(0,)) == 0
+        mask = (strength > INKED) & ~_reaching(strength > INKED, rim)
     else:
         cv2.fillConvexPoly(inside, outline, 1)
-        mask = (strength > 110) & (cv2.erode(inside, np.ones((3, 3), np.uint8)) > 0)
-    return Block(Ink(strength * inside, mask), outline)
+        depth = cv2.distanceTransform(inside, cv2.DIST_L2, 3)
+        mask = _reaching((strength > INKED) & (depth > 1), depth > max(2.0, 0.14 * depth.max()))
+    return Block(Ink(strength * inside, mask), outline, box)
 
 
 def _fill(middle: np.ndarray) -> float:
     """The block's own paper. It is dark only if most of the block is: a bold sign is not a fill."""
-    median, light = np.percentile(middle, [50, 68])
+    median, light = np.percentile(middle, [50, 62])
     return float(light if median < 128 else median)
 
 
@@ -106,9 +121,9 @@ def _enclosed(mask: np.ndarray, box: Box) -> np.ndarray | None:
     return hull if cv2.contourArea(hull) > 0.15 * box.width * box.height else None
 
 
-def _without_border(mask: np.ndarray, inside: np.ndarray) -> np.ndarray:
+def _reaching(mask: np.ndarray, region: np.ndarray) -> np.ndarray:
+    """The pieces of `mask` that have a pixel in `region`."""
     count, labels = cv2.connectedComponents(mask.astype(np.uint8))
-    core = cv2.erode(inside, np.ones((5, 5), np.uint8), borderValue=(0,))
-    keep = np.ones(count, bool)
-    keep[labels[core == 0]] = keep[0] = False
-    return keep[labels]
+    labels, reaches = np.asarray(labels, np.int32), np.zeros(count, bool)
+    reaches[labels[region & mask]] = True
+    return reaches[labels]

@@ -1,21 +1,18 @@
-"""Glyphs to text: lines, fractions, exponents, and text that runs up the page."""
+"""Glyphs to text: lines, fractions, and text that runs up the page."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from statistics import median
 
 from ..diagram import Box
 from .ink import Glyph, Ink, extent
-from .recognizer import Reading, recognizer
+from .line import read_line
+from .recognizer import Reading
 
 MAX_GLYPHS = 300
 """More pieces than this are a texture or a picture."""
 
-MIN_CONFIDENCE = 0.55
-
-_EXPONENT = re.compile(r"(?<=[zZse)])\s?([-−]\s?\w+|\d)")
-_PLAIN = str.maketrans({"−": "-", "∑": "Σ", "∆": "Δ", "一": "-"})
+MIN_CONFIDENCE = 0.5
 
 
 def read_text(ink: Ink) -> Reading:
@@ -24,10 +21,16 @@ def read_text(ink: Ink) -> Reading:
     views = [ink]
     whole = extent(ink.glyphs)
     lying = median(glyph.box.width / glyph.box.height for glyph in ink.glyphs) > 1.05
-    if len(ink.glyphs) > 2 and whole.height > 1.2 * whole.width and lying:
+    if whole.height > (1.2 if lying else 2.5) * whole.width and len(ink.glyphs) > 2:
         views += [ink.turned(-1), ink.turned(1)]
     readings = [read_glyphs(view, view.glyphs) for view in views]
-    return max(readings, key=lambda reading: reading.confidence - 0.03 * reading.text.count(" "))
+    return max(readings, key=_plausibility)
+
+
+def _plausibility(reading: Reading) -> float:
+    """Text that is read the wrong way up loses letters, or falls into single ones."""
+    letters = sum(len(word) for word in reading.text.split() if len(word) > 1)
+    return reading.confidence + 0.02 * min(letters, 10)
 
 
 def read_glyphs(ink: Ink, glyphs: Sequence[Glyph]) -> Reading:
@@ -35,8 +38,10 @@ def read_glyphs(ink: Ink, glyphs: Sequence[Glyph]) -> Reading:
     if fraction := _find_fraction(glyphs):
         parts = _read_around(ink, glyphs, *fraction)
     else:
-        parts = [_read_line(ink, line) for line in rows(glyphs)]
+        parts = [read_line(ink, line) for line in rows(glyphs)]
     parts = [part for part in parts if part.text and part.confidence >= MIN_CONFIDENCE]
+    if not fraction and any(part.text not in "+-" for part in parts):
+        parts = [part for part in parts if part.text not in "+-"]  # The polarity of inputs.
     if not parts:
         return Reading("", 0.0)
     text = re.sub(r"(?<=[A-Za-z]-) ", "", " ".join(part.text for part in parts))
@@ -55,7 +60,13 @@ def rows(glyphs: Sequence[Glyph]) -> list[list[Glyph]]:
             row.append(glyph)
         else:
             found.append([glyph])
-    return sorted(found, key=lambda row: row[0].box.center[1])
+    merged: list[list[Glyph]] = []
+    for row in sorted(found, key=lambda row: row[0].box.center[1]):
+        if merged and _side_by_side(extent(merged[-1]), extent(row)):
+            merged[-1] += row
+        else:
+            merged.append(row)
+    return merged
 
 
 def phrases(row: Sequence[Glyph], gap: float) -> list[list[Glyph]]:
@@ -70,29 +81,20 @@ def phrases(row: Sequence[Glyph], gap: float) -> list[list[Glyph]]:
     return found
 
 
+def _side_by_side(upper: Box, lower: Box) -> bool:
+    """As an exponent and its base are, though they share hardly any height."""
+    height = max(upper.height, lower.height)
+    gap = max(upper.x1 - lower.x2, lower.x1 - upper.x2)
+    return -0.25 * height < gap < 0.7 * height and _shared_height(upper, lower) > -0.2 * height
+
+
 def _shared_height(first: Box, second: Box) -> float:
     return min(first.y2, second.y2) - max(first.y1, second.y1)
 
 
-def _read_line(ink: Ink, line: Sequence[Glyph]) -> Reading:
-    text, confidence, positions = recognizer().read(ink.crop(line))
-    left = extent(line).x1
-
-    def box_at(index: int) -> Box:
-        return min((g.box for g in line), key=lambda box: abs(box.center[0] - left - positions[index]))
-
-    def mark_exponent(found: re.Match[str]) -> str:
-        base, last = box_at(found.start() - 1), box_at(found.end() - 1)
-        raised = last.y2 < base.y1 + 0.7 * base.height
-        return "^" + found[1].replace(" ", "") if raised else found[0]
-
-    text = re.sub("[⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹ⁿ]+", r"^\g<0>", _EXPONENT.sub(mark_exponent, text))
-    return Reading(" ".join(unicodedata.normalize("NFKC", text).translate(_PLAIN).split()), confidence)
-
-
 def _find_fraction(glyphs: Sequence[Glyph]) -> tuple[Glyph, list[Glyph], list[Glyph]] | None:
     """The widest bar that spans the text above it and the text below it, which a minus sign does not."""
-    bars = [glyph for glyph in glyphs if glyph.box.width >= 3.5 * glyph.box.height]
+    bars = [glyph for glyph in glyphs if glyph.box.width >= 2.5 * glyph.box.height]
     for bar in sorted(bars, key=lambda bar: -bar.box.width):
         level = bar.box.center[1]
         above = _spanned(bar.box, [g for g in glyphs if g is not bar and g.box.center[1] < level], -1)
@@ -111,7 +113,9 @@ def _spanned(bar: Box, side: Sequence[Glyph], nearest: int) -> list[Glyph]:
     box = extent(row)
     beside = [g for g in clear if g not in over and _shared_height(g.box, box) > 0.5 * box.height]
     overhangs = any(max(g.box.x1 - box.x2, box.x1 - g.box.x2) < 0.4 * box.height for g in beside)
-    return [] if overhangs or -_shared_height(box, bar) > 1.2 * box.height else row
+    minus = overhangs and bar.width < 2 * box.height
+    dot = max(box.width, box.height) < min(0.45 * bar.width, 3.5 * bar.height)  # as in ÷
+    return [] if minus or dot or -_shared_height(box, bar) > 1.2 * box.height else row
 
 
 def _read_around(
@@ -126,6 +130,8 @@ def _read_around(
     right = [glyph for glyph in level if glyph.box.x1 >= whole.x1]
     top, bottom = read_glyphs(ink, above), read_glyphs(ink, below)
     text = f"{_bracketed(top.text)}/{_bracketed(bottom.text)}"
+    # With no neighbour to give it a size, the Laplace variable looks like a capital.
+    text = re.sub(r"(?<![A-Za-z])S(?![A-Za-z]{3})|(?<=[a-z\d])S\b", "s", text)
     fraction = Reading(text, min(top.confidence, bottom.confidence))
     first, second, third, fourth = (read_glyphs(ink, part) for part in (before, left, right, after))
     return [first, second, fraction, third, fourth]

@@ -1,5 +1,6 @@
 """Which of a block's text, its caption and its type becomes its name."""
 
+import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -19,7 +20,8 @@ OCR_VERSION = 1
 """Raised whenever the same picture may get other names, so that caches of names expire."""
 
 # The text beside these names a signal, not the node.
-_NEVER_CAPTIONED = ("Sum", "Mixer")
+_NEVER_CAPTIONED = ("Sum", "Mixer", "Multiplier", "Antenna")
+_STRAY_LETTERS = re.compile(r"\S{1,2}( \S{1,2})+")
 
 
 def read_names(image: Image.Image, boxes: Sequence[Box], threads: int | None = None) -> list[str]:
@@ -37,10 +39,12 @@ def _name(grey: np.ndarray, box: Box, boxes: Sequence[Box]) -> str:
     shape = shape_of(block)
     kind = drawn_type(block, shape)
     if kind is None:
-        text = read_text(block.ink).text
+        text, confidence, _ = read_text(block.ink)
         kind = written_type(text, shape)
         if kind is None and _is_a_name(text):
-            return text
+            # Stray letters are pin labels, or a drawing that was misread.
+            doubtful = confidence < 0.75 or _STRAY_LETTERS.fullmatch(text)
+            return (doubtful and read_caption(grey, box, boxes)) or text
     kind = kind or empty_type(shape)
     return kind if kind in _NEVER_CAPTIONED else read_caption(grey, box, boxes) or kind
 

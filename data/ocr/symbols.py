@@ -5,7 +5,7 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from .ink import Block, Ink, extent
+from .ink import Block, extent
 
 Shape = Literal["round", "triangle", "trapezoid", "other"]
 
@@ -31,26 +31,30 @@ def shape_of(block: Block) -> Shape:
 def drawn_type(block: Block, shape: Shape) -> str | None:
     """The type of a symbol whose drawing could be mistaken for a letter."""
     ink = block.ink
-    if not ink.glyphs or shape == "triangle":
+    if shape == "triangle" and _stands_on_a_mast(block):
+        return "Antenna"
+    if not ink.glyphs:
         return None
     largest = max(ink.glyphs, key=lambda glyph: glyph.box.width * glyph.box.height)
-    box, whole = largest.box, extent(ink.glyphs)
-    alone = box.width * box.height > 0.8 * whole.width * whole.height
-    strokes = ink.crop([largest]) > 110
-    if alone and 0.6 < box.width / box.height < 1.6:
-        y, x = np.nonzero(strokes)
-        x, y = abs((x + 0.5) / box.width - 0.5), abs((y + 0.5) / box.height - 0.5)
-        centred = ((x < 0.12) & (y < 0.12)).any()
-        if centred and (np.minimum(x, y) < 0.18).mean() > 0.95 and strokes.mean() < 0.65:
-            return "Sum"
-        if centred and shape == "round" and (abs(x - y) < 0.22).mean() > 0.9 and strokes.mean() < 0.7:
-            # Control diagrams cross their summing nodes too, and write the signs in the quarters.
-            return "Sum" if _has_signs(ink, box.width) else "Mixer"
-    if shape == "round":
-        return "Oscillator" if alone and _is_wave(strokes) else None
-    if len(ink.glyphs) > 1 and sum(_is_wave(ink.crop([glyph]) > 110) for glyph in ink.glyphs) > 1:
+    box, whole, strokes = largest.box, extent(ink.glyphs), ink.strokes(largest)
+    wide = [glyph for glyph in ink.glyphs if glyph.box.width > 0.8 * whole.width]
+    if len(wide) > 1 and sum(_is_wave(ink.strokes(glyph)) for glyph in wide) >= len(wide) / 2:
         return "Filter"
-    return "Quantizer" if alone and _is_staircase(strokes) else None
+    if box.width * box.height < 0.8 * whole.width * whole.height:
+        return None
+    if _is_cross(strokes, upright=True):
+        return "Amplifier" if shape == "triangle" else "Sum"
+    if shape == "round":
+        if _is_cross(strokes, upright=False):
+            # Control diagrams cross their summing nodes too, and write the signs in the quarters.
+            signs = sum(glyph.box.width > 0.15 * box.width for glyph in ink.glyphs) > 1
+            return "Sum" if signs else "Mixer"
+        if _is_wave(strokes):
+            return "Oscillator"
+        return "Multiplier" if strokes.mean() > 0.72 and 0.8 < box.width / box.height < 1.25 else None
+    if _is_staircase(strokes):
+        return "Comparator" if shape == "triangle" else "Quantizer"
+    return "Integrator" if len(ink.glyphs) == 1 and _is_integral(strokes) else None
 
 
 def written_type(text: str, shape: Shape) -> str | None:
@@ -58,7 +62,7 @@ def written_type(text: str, shape: Shape) -> str | None:
     signs = set(text) - {" "}
     if signs and signs <= set("+-±_"):
         return "Amplifier" if shape == "triangle" else "Sum" if shape == "round" or "+" in signs else None
-    if shape == "round" and signs - set("+-") <= {"Σ"} and signs:
+    if shape == "round" and signs - set("+-") <= set("ΣME") and 0 < len(text.strip("+- ")) < 2:
         return "Sum"
     if text in ("x", "X") and shape != "triangle":
         return "Mixer"
@@ -69,14 +73,51 @@ def empty_type(shape: Shape) -> str:
     return _EMPTY[shape]
 
 
-def _has_signs(ink: Ink, size: float) -> bool:
-    return sum(glyph.box.width > 0.15 * size for glyph in ink.glyphs) > 1
+def rate_sign(strokes: np.ndarray) -> str | None:
+    """An arrow or a slash before a number, which the model takes for a 1."""
+    if min(strokes.shape) > 2 and np.corrcoef(np.nonzero(strokes))[0, 1] < -0.85:
+        return "/"
+    for sign, rows in (("↑", strokes), ("↓", strokes[::-1])):
+        head, tail = rows[: len(rows) // 2].any(0), rows[-max(len(rows) // 3, 1) :].any(0)
+        centred = abs((np.flatnonzero(tail).mean() + 0.5) / tail.size - 0.5) < 0.13
+        if centred and head.all() and tail.mean() < 0.55 and rows[0].mean() < 0.6:
+            return sign
+    return None
+
+
+def _stands_on_a_mast(block: Block) -> bool:
+    if block.outline is None:
+        return False
+    _, top, _, height = cv2.boundingRect(block.outline)
+    return (
+        top - block.box.y1 < 0.2 * block.box.height and block.box.y2 - top - height > 0.38 * block.box.height
+    )
+
+
+def _is_cross(strokes: np.ndarray, upright: bool) -> bool:
+    height, width = strokes.shape
+    y, x = np.nonzero(strokes)
+    x, y = abs((x + 0.5) / width - 0.5), abs((y + 0.5) / height - 0.5)
+    on_arms = (np.minimum(x, y) < 0.18).mean() > 0.94 if upright else (abs(x - y) < 0.22).mean() > 0.9
+    centred = ((x < 0.12) & (y < 0.12)).any()
+    return bool(on_arms and centred and 0.6 < width / height < 1.6 and strokes.mean() < 0.7)
+
+
+def _is_integral(strokes: np.ndarray) -> bool:
+    """Tall, with a hook at each end and no crossbar."""
+    height, width = strokes.shape
+    if height < max(1.8 * width, 10):
+        return False
+    end = height // 6
+    top, bottom = (np.nonzero(part)[1].mean() / width for part in (strokes[:end], strokes[-end:]))
+    hooked = min(strokes[:end].any(0).mean(), strokes[-end:].any(0).mean()) > 0.4
+    return bool(hooked and top - bottom > 0.3 and strokes[end:-end].mean(1).max() < 0.55)
 
 
 def _profile(strokes: np.ndarray) -> np.ndarray | None:
     """The height of a single curve in each column, from 0 to 1, or None if the drawing is not one."""
     crossings = (np.diff(strokes.astype(np.int8), axis=0, prepend=0) == 1).sum(0)
-    if min(strokes.shape) < 3 or (crossings == 1).mean() < 0.9:
+    if min(strokes.shape) < 3 or (crossings == 1).mean() < 0.8:
         return None
     rows = np.arange(len(strokes))[:, None]
     return ((strokes * rows).sum(0) / np.maximum(strokes.sum(0), 1))[crossings > 0] / (len(strokes) - 1)
@@ -84,10 +125,10 @@ def _profile(strokes: np.ndarray) -> np.ndarray | None:
 
 def _is_wave(strokes: np.ndarray) -> bool:
     profile = _profile(strokes)
-    if profile is None or strokes.shape[1] < 1.25 * strokes.shape[0]:
+    if profile is None or strokes.shape[1] < 1.1 * strokes.shape[0]:
         return False
-    period = np.sin(np.linspace(0, 2 * np.pi, len(profile)))
-    return bool(np.ptp(profile) > 0.3 and abs(np.corrcoef(profile, period)[0, 1]) > 0.75)
+    periods = [np.sin(np.linspace(0, turns * np.pi, len(profile))) for turns in (2, 3, 4)]
+    return bool(np.ptp(profile) > 0.3 and abs(np.corrcoef(profile, periods)[0, 1:]).max() > 0.75)
 
 
 def _is_staircase(strokes: np.ndarray) -> bool:

@@ -3,7 +3,7 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from diagramnet.data.diagram import Box, Component, Diagram, Edge, Question
 from diagramnet.runtime.errors import UserError
@@ -132,3 +132,26 @@ def test_with_no_model_even_given_answers_are_emptied():
     assert answering(None).run(IMAGE, [labelled], CHAIN).diagram.questions == (CHOICE,)
     with pytest.raises(UserError, match="--reasoner hybrid needs"):
         build_workflow(None, "hybrid")
+
+
+def test_a_local_model_gives_usable_answers_even_untrained(tiny_qwen):
+    from diagramnet.vlm.local import LocalModel
+
+    offered = Question("fill_in_the_blank", 'The loop is ____ (answer "open" or "closed").')
+    workflow = build_workflow(LocalModel(tiny_qwen), "vlm", marks=True, reason=False, votes=3)
+    result = workflow.run(IMAGE, [CHOICE, offered], CHAIN)
+    assert (result.asked, result.problems) == (3 + 2 * 3, ())
+    assert result.diagram.questions[0].answer in ("A", "B")
+    assert result.diagram.questions[1].answer in ("open", "closed")
+
+
+@pytest.mark.slow
+def test_a_real_server_names_a_block_and_is_asked_once(real_server):
+    image, block = IMAGE.copy(), CHAIN[1]
+    ImageDraw.Draw(image).rectangle(block.box, outline="black")
+    ImageDraw.Draw(image).text(block.box.center, "PWM", "black", anchor="mm", font_size=20)
+    served = ServedModel(Endpoint(real_server.model, real_server.url))
+    log = AnswerLog()
+    names = [VlmNamer(served)(image, [block.box], log) for _ in range(2)]
+    assert names[0] == names[1] and "pwm" in names[0][0].lower()
+    assert (log.problems, served.client.usage.calls, served.client.usage.cached) == ([], 1, 1)

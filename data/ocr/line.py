@@ -1,0 +1,86 @@
+"""One line of glyphs to text, with the indices, exponents and arrows that the model alone gets wrong."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..diagram import Box
+from ..paper import rescale
+from .ink import Glyph, Ink, extent
+from .recognizer import Reading, recognizer
+from .symbols import rate_sign
+
+_SURE = 0.93
+_SHORT = 10
+_EXPONENT = re.compile(r"(?<=[zZse)])\s?([-−]\s?\w+|\d)")
+_SUPERSCRIPTS = re.compile("[⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹ⁿ]+")
+_PLAIN = str.maketrans({"−": "-", "∑": "Σ", "∆": "Δ"})
+# What else could be meant is far rarer in a block diagram.
+_CORRECTIONS = (
+    (re.compile(r"^十$"), "+"),
+    (re.compile(r"^一$"), "-"),
+    (re.compile(r"(?<=\b[A-Za-z])o(?=[(\[])"), "0"),
+    (re.compile(r"(?<![A-Za-z])[zZ](?:\^1|['lI])(?!\w)"), "z^-1"),
+    (re.compile(r"Z\^"), "z^"),
+)
+
+
+def read_line(ink: Ink, line: Sequence[Glyph]) -> Reading:
+    line = sorted(line, key=lambda glyph: glyph.box.x1)
+    crop = ink.crop(line)
+    reading = recognizer().read(crop)
+    if reading.confidence < _SURE and len(reading.text) < _SHORT:
+        reading = max(reading, recognizer().read(crop, enlarged=True), key=lambda found: found.confidence)
+    text = _SUPERSCRIPTS.sub(r"^\g<0>", _with_exponents(reading, line))
+    confidence = reading.confidence
+    lost = len(reading.text) < len(line) or confidence < _SURE or re.search("[}lo]", text)
+    if lost and len(line) < _SHORT and any(_is_index(glyph.box, line[0].box) for glyph in line):
+        level = recognizer().read(_with_indices_levelled(ink, line))
+        if level.confidence > 0.8 and len(level.text) >= len(reading.text):
+            text, confidence = level.text, level.confidence
+    if re.fullmatch(r"[1lIt|/(]\s?[\dA-Z]{1,2}", text) and len(line) > 1:
+        text = (rate_sign(ink.strokes(line[0])) or text[0]) + text[1:]
+    text = " ".join(unicodedata.normalize("NFKC", text).translate(_PLAIN).split())
+    for misreading, meant in _CORRECTIONS:
+        text = misreading.sub(meant, text)
+    return Reading(text, confidence)
+
+
+def _with_exponents(reading: Reading, line: Sequence[Glyph]) -> str:
+    left = line[0].box.x1
+
+    def box_at(index: int) -> Box:
+        return min(
+            (g.box for g in line), key=lambda box: abs(box.center[0] - left - reading.positions[index])
+        )
+
+    def mark(found: re.Match[str]) -> str:
+        base, last = box_at(found.start() - 1), box_at(found.end() - 1)
+        if last.y2 >= base.y1 + 0.7 * base.height:
+            return found[0]
+        between = [g.box for g in line if base.center[0] < g.box.center[0] < last.center[0]]
+        missed_minus = found[1].isdigit() and any(box.width > 1.3 * box.height for box in between)
+        return "^" + "-" * missed_minus + found[1].replace(" ", "")
+
+    return _EXPONENT.sub(mark, reading.text)
+
+
+def _is_index(box: Box, base: Box) -> bool:
+    lowered = box.y2 > base.y2 + 0.12 * base.height and box.y1 > base.y1 + 0.4 * base.height
+    return lowered and 0.35 * base.height < box.height < 0.95 * base.height
+
+
+def _with_indices_levelled(ink: Ink, line: Sequence[Glyph]) -> np.ndarray:
+    """The line set again, with its indices as large as the first letter and on the same level."""
+    whole, base = extent(line), line[0].box
+    columns = []
+    for glyph in line:
+        pixels, top = ink.crop([glyph]), glyph.box.y1
+        if _is_index(glyph.box, base):
+            pixels, top = rescale(pixels, base.height / glyph.box.height), base.y1
+        above = int(top - whole.y1)
+        below = int(whole.height) - above - len(pixels)
+        columns.append(np.pad(pixels, ((above, below), (0, int(0.12 * base.height) + 1))))
+    return np.hstack(columns)
