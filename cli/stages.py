@@ -5,8 +5,8 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Sequence
-from contextlib import redirect_stdout
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,7 +34,6 @@ def main(stage: str, argv: list[str]) -> int:
     if options.cfg:
         print(config_yaml(options.overrides, options.config_dir, options.resolve), end="")
         return 0
-    _log_to_stderr()
     overrides = [*options.overrides, *(["eval.main=true"] if stage == "pipeline" else [])]
     jobs = _sweep(stage, overrides, options.config_dir) if options.multirun else [overrides]
     # Every job is composed before the first one starts.
@@ -70,11 +69,17 @@ def _parser(stage: str) -> argparse.ArgumentParser:
     return parser
 
 
-def _log_to_stderr() -> None:
-    logger = logging.getLogger("diagramnet")
-    logger.handlers = [logging.StreamHandler(sys.stderr)]
+@contextmanager
+def _progress_on_stderr() -> Iterator[None]:
+    """Ours, and that of libraries which print theirs to stdout. Stdout is for results."""
+    logger, handler = logging.getLogger("diagramnet"), logging.StreamHandler(sys.stderr)
     logger.setLevel(logging.INFO if ranks.is_main() else logging.WARNING)
-    logger.propagate = False
+    logger.addHandler(handler)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        logger.removeHandler(handler)
 
 
 def _sweep(stage: str, overrides: Sequence[str], config_dir: Path | None) -> list[list[str]]:
@@ -101,8 +106,7 @@ def _run_here(stage: str, config: "Config") -> Path:
 
     if config.model.name == SMALL_MODEL:  # It loads and saves in a blink, many times over.
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    # Libraries report their progress on stdout, which is for results.
-    with redirect_stdout(sys.stderr):
+    with _progress_on_stderr():
         return run_command(stage, config)
 
 

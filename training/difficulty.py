@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from math import ceil, floor
 
 import numpy as np
 from PIL import Image
@@ -78,7 +79,8 @@ def ambiguity(diagram: Diagram, image: Image.Image, scale: float, config: MineCo
 def _likeness(diagram: Diagram, image: Image.Image) -> np.ndarray:
     """The correlation of every two components' thumbnails."""
     grey = image.convert("L")
-    crops = [np.asarray(grey.crop(box).resize(_THUMBNAIL), dtype=float) for box in diagram.boxes]
+    whole = [(floor(box.x1), floor(box.y1), ceil(box.x2), ceil(box.y2)) for box in diagram.boxes]
+    crops = [np.asarray(grey.crop(box).resize(_THUMBNAIL), dtype=float) for box in whole]
     rows = np.array(crops).reshape(-1, np.prod(_THUMBNAIL))
     rows -= rows.mean(-1, keepdims=True)
     rows /= np.linalg.norm(rows, axis=-1, keepdims=True) + 1e-9

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,8 @@ from ..data.native import write_native
 from ..data.order import has_placeholder_names
 from ..data.splits import Example
 from ..eval.report import write_report
-from ..eval.score import score_diagrams
+from ..eval.score import Scores, score_image
+from ..eval.sheet import Ports, Sheet
 from ..runtime import ranks
 from ..runtime.atomic import write_json, write_text
 from ..runtime.progress import map_with_progress, progress
@@ -62,7 +63,7 @@ def _contenders(work: Work) -> dict[str, Callable[[], Workflow]]:
             key_variable=config.key_variable,
             concurrency=config.concurrency,
         )
-        return {"model" if config.model else "tracer": lambda: open_workflow(options, questions=True)[0]}
+        return {"model" if config.model else "tracer": partial(open_workflow, options, questions=True)}
 
     def open_phase(phase: str) -> Workflow:
         from ..vlm.local import LocalModel
@@ -125,16 +126,23 @@ def _score(results: Sequence[Result], examples: Sequence[Example], config: EvalC
     write_text(
         out / "problems.jsonl", "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in problems)
     )
-    scores = score_diagrams(
-        {example.name: example.diagram for example in examples},
-        {name: result.diagram for name, result in by_name.items()},
-    )
+    labels = {example.name: Sheet.from_diagram(example.diagram) for example in examples}
+    scores = Scores({name: score_image(labels[name], _sheet(result)) for name, result in by_name.items()})
     write_report(out, scores, {example.name: example.image for example in examples})
     summary = scores.summary()
     if config.boxes == "labelled" and config.mode != "end_to_end":
         summary["name_accuracy"] = None  # The names were given too.
     asked = sum(result.asked for result in results)
     write_json(out / RESULT_FILE, {"scores": summary, "asked": asked, "unusable": len(problems)})
+
+
+def _sheet(result: Result) -> Sheet:
+    """A component with no usable answer gets ports that no label has, or it would score as a sink."""
+    sheet, unanswered = Sheet.from_diagram(result.diagram), result.unanswered
+    ports = (
+        Ports((-1, -1), (i,), ()) if unanswered & {i, None} else own for i, own in enumerate(sheet.ports)
+    )
+    return replace(sheet, ports=tuple(ports))
 
 
 def _publish(work: Work, rows: dict[str, dict[str, Any]]) -> None:

@@ -13,6 +13,7 @@ from ..data.diagram import Diagram
 from ..data.images import find_images, image_size
 from ..data.questions import QuestionItem, read_question_file
 from ..data.splits import Example, read_split
+from ..labeling.duplicates import refuse_copies
 from ..runtime.errors import UserError
 from .settings import Config
 from .synthetic import synthetic_examples
@@ -97,8 +98,6 @@ class Sources:
         data = self.config.data
         if data.root is None:
             return
-        from ..labeling.duplicates import refuse_copies
-
         splits = {split for split in (data.val_split, self.config.eval.split, *data.held_out) if split}
         folders = [data.root / split / "images" for split in sorted(splits)]
         held_out = [image for folder in folders if folder.is_dir() for image in find_images(folder)]

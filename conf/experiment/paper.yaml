@@ -8,7 +8,7 @@ defaults:
 
 run: {dir: runs/paper}
 data: {synthetic: 1000}
-detector: {weights: yolo11n.pt, image_size: 640, epochs: 100, batch_size: 16, learning_rate: 1.0e-3}
+detector: {image_size: 640, epochs: 100, batch_size: 16}
 sft: {learning_rate: 1.0e-5, epochs: 3, accumulation: 2, gradient_checkpointing: true}
 mine: {max_samples: 6000}
 grpo: {learning_rate: 1.0e-6, epochs: 2, accumulation: 2, gradient_checkpointing: true}

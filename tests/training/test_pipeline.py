@@ -1,0 +1,131 @@
+"""Skipping, resuming and refusing. The real stages run in tests/cli/test_stages.py."""
+
+import shutil
+from dataclasses import replace
+
+import pytest
+from PIL import Image
+
+from diagramnet.data.labels import read_diagram
+from diagramnet.data.native import write_native
+from diagramnet.runtime.errors import UserError
+from diagramnet.runtime.runs import RunFolder
+from diagramnet.training.compose import load_config
+from diagramnet.training.pipeline import run_command
+from diagramnet.training.stages import STAGES
+
+
+@pytest.fixture
+def failing():
+    """The stages that stop after saving a checkpoint."""
+    return set()
+
+
+@pytest.fixture
+def launch(data_root, tmp_path, monkeypatch, failing):
+    """Runs a command whose stages only leave a file, and returns their names."""
+    ran = []
+
+    def leave_a_file(work):
+        ran.append(work.out.name)
+        with (work.out / "optimizer.pt").open("a") as file:
+            file.write("x")
+        if work.out.name in failing:
+            raise KeyboardInterrupt
+
+    for name, stage in STAGES.items():
+        monkeypatch.setitem(STAGES, name, replace(stage, run=leave_a_file))
+
+    def run(command, *overrides):
+        ran.clear()
+        common = [f"data.root={data_root}", f"run.dir={tmp_path}/run", "tracking=disabled", "eval.main=true"]
+        run_command(command, load_config([*common, *overrides]))
+        return list(ran)
+
+    return run
+
+
+def test_an_unchanged_stage_is_skipped(launch):
+    assert launch("pipeline") == [
+        "synth",
+        "detector",
+        "samples",
+        "base",
+        "sft",
+        "mine",
+        "grpo",
+        "lora",
+        "eval",
+    ]
+    assert launch("pipeline", "sft.log_steps=5", "checkpoint.every_steps=3", "deepspeed=zero3") == []
+
+
+def test_stages_run_one_by_one_equal_the_pipeline(launch):
+    for stage in ("synth", "sft", "detector", "mine", "grpo", "lora", "eval"):
+        assert launch(stage)[-1] == stage
+    assert launch("pipeline") == []
+
+
+def test_a_change_needs_permission_and_reruns_only_what_follows(launch, tmp_path):
+    launch("pipeline")
+    with pytest.raises(UserError, match=r"grpo\.clip was 0\.2, now 0\.3.*run\.overwrite=true"):
+        launch("pipeline", "grpo.clip=0.3")
+    assert launch("pipeline", "grpo.clip=0.3", "run.overwrite=true") == ["grpo", "lora", "eval"]
+    assert (tmp_path / "run" / "grpo" / "optimizer.pt").read_text() == "x"
+
+
+def test_a_corrected_label_is_a_change(launch, data_root):
+    launch("sft")
+    path = data_root / "train" / "jsons" / "synth_000000.json"
+    diagram = read_diagram(path)
+    write_native(path, replace(diagram, edges=diagram.edges[1:]))
+    with pytest.raises(UserError, match=r"train\.fingerprint"):
+        launch("sft")
+
+
+def test_a_stopped_stage_keeps_its_checkpoints(launch, failing, tmp_path):
+    failing.add("sft")
+    with pytest.raises(KeyboardInterrupt):
+        launch("pipeline")
+    failing.clear()
+    with pytest.raises(UserError, match="holds checkpoints"):
+        launch("pipeline", "sft.epochs=9")
+    with pytest.raises(UserError, match="lora builds on sft"):
+        launch("lora")
+    assert launch("pipeline")[0] == "sft"
+    assert (tmp_path / "run" / "sft" / "optimizer.pt").read_text() == "xx"
+
+
+def test_a_stage_records_what_made_it(launch, tmp_path):
+    launch("detector", "seed=5")
+    record = RunFolder(tmp_path / "run").finished("detector")
+    assert (record.seed, record.config["seed"], record.settings["train"]["real"]) == (5, 5, 3)
+    assert record.settings["train"]["fingerprint"]
+    assert {"python", "torch", "diagramnet"} <= record.versions.keys()
+
+
+def test_a_folder_that_is_not_ours_is_never_replaced(launch, tmp_path):
+    (tmp_path / "run" / "detector").mkdir(parents=True)
+    (tmp_path / "run" / "detector" / "notes.txt").write_text("mine")
+    with pytest.raises(UserError, match="not ours"):
+        launch("pipeline", "run.overwrite=true")
+    assert (tmp_path / "run" / "detector" / "notes.txt").exists()
+
+
+def test_a_second_launch_stops_before_any_stage(launch, tmp_path):
+    run = RunFolder(tmp_path / "run")
+    with run.lock("lora"), pytest.raises(UserError, match="another launch"):
+        launch("pipeline")
+    assert run.record("synth") is None
+
+
+@pytest.mark.parametrize("split", ["val", "public"])
+def test_it_refuses_to_train_on_a_copy_of_an_evaluation_image(launch, data_root, split):
+    original = data_root / "val" / "images" / "synth_000010.png"
+    Image.open(original).save(data_root / "train" / "images" / "figure3.jpg", quality=85)
+    shutil.copy(
+        data_root / "val" / "jsons" / "synth_000010.json", data_root / "train" / "jsons" / "figure3.json"
+    )
+    (data_root / "val").rename(data_root / split)
+    with pytest.raises(UserError, match=r"figure3\.jpg is a copy of .*synth_000010\.png"):
+        launch("detector", "data.val_split=" + ("val" if split == "val" else "null"))
