@@ -19,6 +19,7 @@ from ..vlm.config import ModelConfig
 from ..vlm.scoring import Branch, padded
 from .config import GrpoConfig
 from .forest import check_lengths
+from .grading import GradedGroup, SignalWatch
 from .rollouts import Group, shared_rollouts, vllm_rollouts
 from .trainer import Item, Pass, TreeTrainer, preparing
 
@@ -91,15 +92,15 @@ class TreeGrpoTrainer(TreeTrainer, trl.GRPOTrainer):
         args.generation_kwargs = (
             {"logit_bias": dict.fromkeys(backbone.placeholders, -100)} if args.use_vllm else None
         )
-        # TRL wants a reward function, but only `plan` calls it: TRL's scoring needs equal batches on all ranks.
+        # Only `plan` calls the reward, because TRL's own scoring needs equal batches on all ranks.
         super().__init__(backbone, args, config, samples, reward_funcs=reward)
         self._reward, self._tracker = reward, tracker
-        self._steps_without_signal = 0
+        self._watch = SignalWatch(config.no_signal_patience)
 
     def plan(self, trees: dict[int, list[Sample]]) -> list[Pass]:
         roots = {index: self.root(tree) for index, tree in trees.items()}
         rollouts = (vllm_rollouts if self.use_vllm else shared_rollouts)(self, self.config, trees, roots)
-        work, items, examples = [], [], []
+        work, items, examples = [], [], {}
         for index, groups in rollouts.items():
             graded = [item for group in groups for item in self._grade(group, examples)]
             items += graded
@@ -110,9 +111,12 @@ class TreeGrpoTrainer(TreeTrainer, trl.GRPOTrainer):
         tokens = sum(len(item.branch.answer) for item in items)
         counts = ranks.gather((len(items), tokens, sum(item.weight != 0 for item in items)))
         self._rollouts, self._tokens, with_signal = map(sum, zip(*counts, strict=True))
-        self._stop_if_stuck(with_signal > 0)
-        if (self.state.global_step + 1) % self.config.log_steps == 0:
-            self._tracker.table("completions", list({row["task"]: row for row in examples}.values()))
+        step = self.state.global_step + 1
+        self._watch.note(step, with_signal > 0)
+        if step % self.config.log_steps == 0:
+            self._tracker.table("completions", list(examples.values()))
+            if pictures := [tree[0].picture for tree in trees.values() if tree[0].picture]:
+                self._tracker.diagram("diagram", pictures[-1].load)
         return work
 
     def compute_loss(self, model: Any, inputs: Any, *args: Any, **kwargs: Any) -> torch.Tensor:
@@ -148,38 +152,20 @@ class TreeGrpoTrainer(TreeTrainer, trl.GRPOTrainer):
     def _get_per_token_logps_and_entropies(self, *args: Any, **kwargs: Any) -> Any:
         return self._scored
 
-    def _grade(self, group: Group, examples: list[dict[str, object]]) -> list[Item]:
-        """The group's answers, weighted by their advantages. Its best one joins `examples`."""
-        sample, task = group.sample, group.sample.task
+    def _grade(self, group: Group, examples: dict[str, dict[str, object]]) -> list[Item]:
+        """The group's answers, weighted by their advantages. Its best one becomes its task's example."""
+        sample = group.sample
         texts = [self.backbone.encoder.answer_text(answer) for answer in group.answers]
-        parts = [self._reward(sample, text) for text in texts]
-        totals = torch.tensor([part["total"] for part in parts])
-        no_signal = bool(totals.max() == totals.min())
-        advantages = (
-            torch.zeros_like(totals) if no_signal else (totals - totals.mean()) / (totals.std() + 1e-4)
-        )
-        for part in parts:
-            for name, value in part.items():
-                self.observe(f"reward/{task}/{name}", [value])
-        self.observe("reward", totals.tolist())
+        graded = GradedGroup(sample, texts, [self._reward(sample, text) for text in texts])
+        for name, values in graded.observations().items():
+            self.observe(name, values)
         self.observe("completion_tokens", map(len, group.answers))
-        for name in ("no_signal", f"no_signal/{task}"):
-            self.observe(name, [no_signal])
-        best = int(totals.argmax())
-        row = {"step": self.state.global_step + 1, "task": task, "sample": sample.id, "target": sample.target}
-        examples.append(row | {"completion": texts[best], "reward": parts[best]["total"]})
+        examples[sample.task] = graded.example(self.state.global_step + 1)
+        totals = torch.tensor(graded.totals)
+        # The mean of equal numbers can differ from them by rounding, which the division would blow up.
+        advantages = (totals - totals.mean()) / (totals.std() + 1e-4) * (not graded.no_signal)
+        weights = (advantages * self.task_weight(sample.task)).tolist()
         return [
-            Item(task, Branch(group.prompt, answer), advantage * self.task_weight(task), log_probs)
-            for answer, advantage, log_probs in zip(
-                group.answers, advantages.tolist(), group.log_probs, strict=True
-            )
+            Item(sample.task, Branch(group.prompt, answer), weight, log_probs)
+            for answer, weight, log_probs in zip(group.answers, weights, group.log_probs, strict=True)
         ]
-
-    def _stop_if_stuck(self, had_signal: bool) -> None:
-        self._steps_without_signal = 0 if had_signal else self._steps_without_signal + 1
-        if self._steps_without_signal >= self.config.no_signal_patience > 0:
-            raise UserError(
-                f"GRPO stopped at step {self.state.global_step + 1}: for {self._steps_without_signal} steps, "
-                "all answers to each prompt had the same reward, so there was nothing to learn. If they are "
-                "all wrong, train SFT for longer; if all alike, raise grpo.temperature or grpo.group_size."
-            )

@@ -36,8 +36,9 @@ def train_lora(
     """Return out/model, which holds the adapters and loads as `model` with them. Finished ones are kept."""
     present = dict.fromkeys(sample.task for sample in samples)
     tasks = tuple(config.tasks or (task for task in present if config.task_weights.get(task, 1) > 0))
-    if missing := [task for task in tasks if task not in present] or not tasks:
-        raise UserError(f"There are no samples to train an adapter on: {missing if tasks else 'any task'}.")
+    missing = [task for task in tasks if task not in present]
+    if missing or not tasks:
+        raise UserError(f"There are no samples to train an adapter for {', '.join(missing) or 'any task'}.")
     folder, features = out / "model", FeatureCache()
     for task in tasks:
         adapter = folder / ADAPTERS / task

@@ -96,7 +96,7 @@ def _folder(name: str) -> Path:
     if path.is_dir():
         return path
     # A mistyped folder must not be looked up on the network.
-    if len(path.parts) != 2 or path.parent.exists():
+    if len(path.parts) != 2 or name.startswith((".", "~")) or path.parent.exists():
         raise UserError(f"{name}: no such model folder. A hub id has the form OWNER/NAME.")
     from huggingface_hub import snapshot_download
 

@@ -69,10 +69,9 @@ class LocalModel:
                 f"A {query.prompt.task} prompt has {len(prompt)} tokens with its image, and this model "
                 f"reads at most {self.backbone.context_length}."
             )
-        constrained = query.constrained and query.prompt.choices
-        return Request(
-            prompt, min(query.max_new_tokens, room), query.prompt.continuations if constrained else None
-        )
+        constrained = query.constrained and (query.prompt.choices or query.prompt.opening)
+        continuations = query.prompt.continuations if constrained else None
+        return Request(prompt, min(query.max_new_tokens, room), continuations)
 
     @contextmanager
     def _using(self, adapter: str | None) -> Iterator[None]:

@@ -1,8 +1,7 @@
 """Token sequences laid out as one sequence, in which each shared prefix stands once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
 
 import torch
 
@@ -74,10 +73,10 @@ def split(sequences: Sequence[Tokens], budget: int, shared_prefix: bool) -> list
     return parts
 
 
-def _in_order(sequences: Sequence[Tokens]) -> list[tuple[int, int]]:
+def _in_order(sequences: Sequence[Tokens]) -> Iterator[tuple[int, int]]:
     """Each index in sorted order, with the number of tokens that it shares with the one before."""
-    order = sorted(range(len(sequences)), key=sequences.__getitem__)
-    previous = [[], *(sequences[index] for index in order)]
-    return [
-        (i, len(commonprefix([before, sequences[i]]))) for before, i in zip(previous, order, strict=False)
-    ]
+    previous: Tokens = []
+    for index in sorted(range(len(sequences)), key=sequences.__getitem__):
+        pairs = enumerate(zip(previous, sequences[index], strict=False))
+        yield index, next((depth for depth, (a, b) in pairs if a != b), len(previous))
+        previous = sequences[index]
