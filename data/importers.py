@@ -1,5 +1,6 @@
 """Boxes from other labelling tools. They have no wires, so their diagrams have no edges."""
 
+import filecmp
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PureWindowsPath
@@ -14,7 +15,7 @@ from .files import by_stem, find_files
 from .images import find_images, image_size
 from .order import in_row_major_order, with_unique_names
 from .schema import MAX_COMPONENTS, Coordinate, Record, blaming, read_json
-from .splits import Example
+from .splits import Example, write_example
 from .text import read_text
 
 _MAX_TEXT_BYTES = 1_000_000
@@ -171,6 +172,16 @@ def read_coco(path: Path, images: Path | None = None) -> list[Example]:
             examples.append(_example(image.stem, image, size, boxes[record.id]))
     by_stem([example.image for example in examples])
     return _some(examples, f"{path}: lists no images")
+
+
+def add_to_split(examples: Sequence[Example], folder: Path) -> list[Example]:
+    """Write those that the split lacks, and return them. A name that another picture has stops it all."""
+    present = by_stem(find_images(folder / "images", recursive=False)) if (folder / "images").is_dir() else {}
+    for example in examples:
+        if (other := present.get(example.name)) and not filecmp.cmp(other, example.image, shallow=False):
+            raise UserError(f"{other} is another picture than {example.image}; rename one of them")
+    missing = [example for example in examples if not (folder / "jsons" / f"{example.name}.json").exists()]
+    return [write_example(folder, e.name, present.get(e.name, e.image), e.diagram) for e in missing]
 
 
 def _checked_size(image: Path, width: int | None, height: int | None) -> tuple[int, int]:

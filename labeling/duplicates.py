@@ -16,11 +16,11 @@ from ..data.splits import Example, summarize_faults
 from ..runtime.errors import UserError
 from ..runtime.machine import usable_cores
 from ..runtime.progress import counting, progress
-from .likeness import THUMBNAIL, Likeness, compare, read_figure
+from .likeness import THUMBNAIL, Likeness, compare, read_figures
 
 _MIN_CORRELATION = 0.85
 _MAX_ASPECT_CHANGE = 0.15
-_PARTNERS = 3
+_PARTNERS = 2
 _ROWS_AT_ONCE = 512
 
 
@@ -32,13 +32,13 @@ class Duplicate:
 
 
 class Gallery:
-    """The thumbnails of some pictures, 2 kB each."""
+    """The thumbnails of some pictures, 5 kB each."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self.paths = paths
         self.unreadable: dict[Path, str] = {}
-        self._thumbnails = np.zeros((len(paths), THUMBNAIL**2), np.float32)
-        self._aspects = np.zeros(len(paths), np.float32)
+        self._thumbnails = np.zeros((2, len(paths), THUMBNAIL**2), np.float32)
+        self._aspects = np.zeros((2, len(paths)), np.float32)
         pool = ThreadPoolExecutor(min(usable_cores(), 8))
         try:
             with counting("Reading images", len(paths)) as advance:
@@ -49,35 +49,38 @@ class Gallery:
 
     def _read(self, index: int) -> None:
         try:
-            figure = read_figure(self.paths[index])
-            self._thumbnails[index], self._aspects[index] = figure.thumbnail(), figure.aspect
+            for window, figure in enumerate(read_figures(self.paths[index])):
+                self._thumbnails[window, index], self._aspects[window, index] = (
+                    figure.thumbnail,
+                    figure.aspect,
+                )
         except UserError as error:
             self.unreadable[self.paths[index]] = str(error)
 
     def duplicates(self, others: "Gallery | None" = None) -> list[Duplicate]:
         """The best match of each picture among `others`, or else among the pictures before it."""
-        found, read = [], lru_cache(maxsize=64)(read_figure)
-        for path, partners in progress(list(self._proposals(others or self)), "Comparing images"):
-            best = None
-            for partner in partners:
-                likeness = compare(read(partner), read(path))
-                if likeness == "copy":
-                    best = Duplicate(partner, path, likeness)
-                    break
-                best = best or (likeness and Duplicate(partner, path, likeness))
-            found += [best] if best else []
-        return found
+        found: dict[Path, Duplicate] = {}
+        read = lru_cache(maxsize=16)(read_figures)
+        for path, partner, window in progress(list(self._proposals(others or self)), "Comparing images"):
+            if path in found and found[path].likeness == "copy":
+                continue
+            likeness = compare(read(partner)[window], read(path)[window])
+            if likeness == "copy" or (likeness and path not in found):
+                found[path] = Duplicate(partner, path, likeness)
+        return list(found.values())
 
-    def _proposals(self, others: "Gallery") -> Iterator[tuple[Path, list[Path]]]:
+    def _proposals(self, others: "Gallery") -> Iterator[tuple[Path, Path, int]]:
+        """A picture, a likely partner, and the window in which they look alike."""
         for start in range(0, len(self.paths), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
-            correlations = self._thumbnails[rows] @ others._thumbnails.T
-            correlations[np.abs(self._aspects[rows, None] - others._aspects) > _MAX_ASPECT_CHANGE] = 0
-            for index, row in enumerate(correlations, start):
-                close = np.flatnonzero(row[: index if others is self else None] > _MIN_CORRELATION)
-                if len(close):
-                    closest = close[np.argsort(-row[close], kind="stable")[:_PARTNERS]]
-                    yield self.paths[index], [others.paths[other] for other in closest]
+            correlations = self._thumbnails[:, rows] @ others._thumbnails.mT
+            stretch = np.abs(self._aspects[:, rows, None] - others._aspects[:, None])
+            correlations[stretch > _MAX_ASPECT_CHANGE] = 0
+            for index, windows in enumerate(correlations.swapaxes(0, 1), start):
+                for window, row in enumerate(windows):
+                    close = np.flatnonzero(row[: index if others is self else None] > _MIN_CORRELATION)
+                    for other in close[np.argsort(-row[close], kind="stable")[:_PARTNERS]]:
+                        yield self.paths[index], others.paths[other], window
 
 
 def refuse_copies(train: Sequence[Example], held_out: Sequence[Example]) -> None:

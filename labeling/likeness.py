@@ -18,48 +18,52 @@ THUMBNAIL = 24
 _LONGEST_SIDE = 1000
 _COMPARED_PIXELS = 200_000
 _VARIANT_CORRELATION = 0.85
-# The worst spot of a rescaled or compressed copy differs by up to 0.3 of full ink, and a changed letter by 0.5.
+# Rescaling or compression changes a spot by up to 0.3 of full ink, and another letter by 0.5 or more.
 _COPY_DIFFERENCE = 0.4
 
 
 @dataclass(frozen=True, slots=True)
 class Figure:
-    """A window on a picture, set by the centre and spread of its line work."""
+    """A window on a picture, set by the centre and spread of its ink."""
 
     ink: np.ndarray
     """Darkness, from 0 to 255."""
     page: np.ndarray
     """255 where the window lies within the picture."""
+    thumbnail: np.ndarray
+    """A vector whose product with another is their correlation."""
 
     @property
     def aspect(self) -> float:
         return float(np.log(self.ink.shape[1] / self.ink.shape[0]))
 
-    def thumbnail(self) -> np.ndarray:
-        """A vector whose product with another is their correlation."""
-        small = cv2.GaussianBlur(_resized(self.ink, (THUMBNAIL, THUMBNAIL)), (0, 0), 0.6).ravel()
-        small = small - small.mean()
-        return small / max(float(np.linalg.norm(small)), 1e-6)
 
-
-def read_figure(path: Path) -> Figure:
+def read_figures(path: Path) -> tuple[Figure, Figure]:
+    """Two windows: all the ink sets one, which survives rescaling and compression best. The line work alone
+    sets the other, which stays put when a caption is cut off."""
     grey = on_light_paper(load_image(path))
     ink = 255 - rescale(grey, min(1.0, _LONGEST_SIDE / max(grey.shape)))
     ink = cv2.subtract(ink, np.full_like(ink, np.median(ink[::4, ::4])))
     ink[ink < 12] = 0
-    # Letters are left out, since a caption that one copy has lost would move the window.
-    count, pieces, stats, _ = cv2.connectedComponentsWithStats((ink > 48).astype(np.uint8))
-    page = np.full_like(ink, 255)
-    if count < 2:
-        return Figure(ink, page)
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats((ink > 48).astype(np.uint8))
     heights = stats[:, cv2.CC_STAT_HEIGHT]
-    is_line_work = heights >= 0.25 * heights[1:].max()
+    is_line_work = heights >= 0.25 * heights[1:].max(initial=0)
     is_line_work[0] = False
-    moments = cv2.moments(ink * is_line_work[pieces])
-    x, y = (moments[key] / moments["m00"] for key in ("m10", "m01"))
-    dx, dy = (1 + 2.6 * max(moments[key] / moments["m00"], 0) ** 0.5 for key in ("mu20", "mu02"))
-    window = x - dx, y - dy, x + dx, y + dy
-    return Figure(*(np.asarray(Image.fromarray(layer).crop(window)) for layer in (ink, page)))
+    return _figure(ink, ink), _figure(ink, ink * is_line_work[pieces])
+
+
+def _figure(ink: np.ndarray, guide: np.ndarray) -> Figure:
+    moments = cv2.moments(guide)
+    mass = moments["m00"] or 1
+    x, y = moments["m10"] / mass, moments["m01"] / mass
+    dx, dy = (1 + 2.6 * max(moments[key] / mass, 0) ** 0.5 for key in ("mu20", "mu02"))
+    ink, page, guide = (
+        np.asarray(Image.fromarray(layer).crop((x - dx, y - dy, x + dx, y + dy)))
+        for layer in (ink, np.full_like(ink, 255), guide)
+    )
+    small = cv2.GaussianBlur(_resized(guide, (THUMBNAIL, THUMBNAIL)), (0, 0), 0.6).ravel()
+    small = small - small.mean()
+    return Figure(ink, page, small / max(float(np.linalg.norm(small)), 1e-6))
 
 
 def compare(first: Figure, second: Figure) -> Likeness | None:

@@ -30,7 +30,9 @@ def find_splits(root: Path) -> list[Path]:
     if not root.is_dir():
         raise UserError(f"{root}: no such folder")
     folders = [root] if (root / "images").is_dir() else sorted(root.iterdir())
-    splits = [folder for folder in folders if (folder / "images").is_dir() and not folder.name.startswith(".")]
+    splits = [
+        folder for folder in folders if (folder / "images").is_dir() and not folder.name.startswith(".")
+    ]
     if not splits:
         raise UserError(f"{root}: no split, which is a folder that holds images/ and jsons/")
     return splits
@@ -44,7 +46,9 @@ def describe(root: Path, search_duplicates: bool = True) -> Stats:
             examples, found = check_split(split)
         except UserError as error:
             examples, found = [], [str(error)]
-        counts[split.resolve().name if split == root else split.name] = {"images": len(images)} | _count(examples)
+        counts[split.resolve().name if split == root else split.name] = {"images": len(images)} | _count(
+            examples
+        )
         faults += found + [fault for example in examples for fault in _question_faults(example)]
         if search_duplicates and images:
             gallery = Gallery(images)

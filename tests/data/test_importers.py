@@ -3,7 +3,9 @@ import json
 import pytest
 from PIL import Image
 
+from diagramnet.cli.main import main
 from diagramnet.data.importers import read_coco, read_labelme, read_yolo
+from diagramnet.data.splits import read_split
 from diagramnet.runtime.errors import UserError
 
 EXPECTED = [("gnd1", (20, 10, 60, 30)), ("nmos", (120, 10, 140, 30)), ("gnd2", (20, 60, 40, 80))]
@@ -104,3 +106,16 @@ def test_real_labelme(shared):
     examples = read_labelme(shared / "data" / "ams" / "adapt")
     assert len(examples) == 60
     assert all(example.diagram.components for example in examples)
+
+
+def test_the_command_keeps_existing_labels_and_other_pictures(tmp_path, capsys):
+    put(tmp_path / "in/a.png")
+    put(tmp_path / "in/a.json", labelme())
+    command = ["import", "labelme", str(tmp_path / "in"), "--out", str(tmp_path / "out")]
+    assert main(command) == 0
+    put(tmp_path / "in/a.json", labelme(shapes=[]))
+    assert main(command) == 0
+    assert found(read_split(tmp_path / "out")) == EXPECTED
+    Image.new("RGB", (200, 100), "red").save(tmp_path / "in/a.png")
+    assert main(command) == 2
+    assert "is another picture" in capsys.readouterr().err

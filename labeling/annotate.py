@@ -1,0 +1,97 @@
+"""Pre-label images with the workflow, for a person to correct."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from ..data.diagram import Diagram
+from ..data.files import read_bytes
+from ..data.images import IMAGE_SUFFIXES, MAX_IMAGE_BYTES, find_images
+from ..data.splits import write_example
+from ..runtime.errors import UserError
+from ..runtime.progress import counting
+from ..workflow import Options, Workflow
+from ..workflow.api import describe_problems
+from ..workflow.batch import Outcome, recognize_all
+from ..workflow.sources import Source, Stems
+from .store import LabelStore
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """What became of one image. `name` is its name in the split."""
+
+    status: Literal["labelled", "kept", "failed"]
+    name: str = ""
+    message: str = ""
+
+
+def annotate(paths: Sequence[Path], split: Path, workflow: Workflow, options: Options) -> Iterator[Step]:
+    """Add the images to the split. An image is known by its content, and one that has a label keeps it."""
+    store, images = LabelStore(split), _find_inputs(paths)
+    present = find_images(split / "images", recursive=False) if (split / "images").is_dir() else []
+    known = {_digest(image): image for image in present}
+    stems = Stems(Source(image) for image in images)
+    for stem in {path.stem for path in (*present, *(split / "jsons").glob("*.[jJ][sS][oO][nN]"))}:
+        stems.take(stem)
+
+    names: dict[Path, str] = {}
+    seen: dict[str, Path] = {}
+    for image in images:
+        try:
+            digest = _digest(image)
+        except UserError as error:
+            yield Step("failed", message=str(error))
+            continue
+        in_split = image.parent.resolve() == (split / "images").resolve()
+        stored = image if in_split else known.get(digest)
+        if stored and store.label_path(stored.stem).exists():
+            yield Step("kept", stored.stem)
+        elif not in_split and digest in seen:
+            yield Step("kept", message=f"{image} is the same file as {seen[digest]}, so it is left out")
+        else:
+            seen[digest] = image
+            names[stored or image] = stored.stem if stored else stems.take(image.stem)
+
+    outcomes = recognize_all(workflow, options, [Source(image) for image in names])
+    with closing(outcomes), counting("Labelling", len(names)) as advance:
+        for outcome in outcomes:
+            yield _store(outcome, names[outcome.source.path], store)
+            advance()
+
+
+def _find_inputs(paths: Sequence[Path]) -> list[Path]:
+    images = []
+    for path in paths:
+        found = find_images(path) if path.is_dir() or not path.exists() else [path]
+        if not found or found[0].suffix.lower() not in IMAGE_SUFFIXES:
+            raise UserError(f"{path}: neither an image nor a folder of images")
+        images += found
+    return list({image.resolve(): image for image in images}.values())
+
+
+def _digest(image: Path) -> str:
+    return hashlib.sha256(read_bytes(image, MAX_IMAGE_BYTES)).hexdigest()
+
+
+def _store(outcome: Outcome, name: str, store: LabelStore) -> Step:
+    if outcome.error:
+        return Step("failed", message=outcome.error)
+    image, result = outcome.source.path, outcome.found[0].result
+    if result.unanswered:  # Written down, the gap would read as "no connections".
+        return Step("failed", message=f"{image}: {'; '.join(describe_problems(result))}")
+    with store.locked():
+        try:
+            write_example(store.folder, name, image, _by_model(result.diagram))
+        except UserError as error:
+            return Step("failed", message=str(error))
+    return Step("labelled", name, "" if result.diagram.components else f"{image}: no components found")
+
+
+def _by_model(diagram: Diagram) -> Diagram:
+    components = tuple(replace(component, author="model") for component in diagram.components)
+    edges = tuple(replace(edge, author="model") for edge in diagram.edges)
+    return replace(diagram, components=components, edges=edges)
