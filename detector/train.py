@@ -8,10 +8,11 @@ from typing import Any
 import torch
 
 from ..data.splits import Example
+from ..runtime.precision import has_native_bf16
 from .config import DetectorConfig
 from .dataset import write_dataset
 from .infer import SHIPPED_WEIGHTS
-from .yolo import Trainer, export_onnx, has_native_bf16
+from .yolo import Trainer, export_onnx
 
 STARTING_POINTS = {"scratch": "yolo11n.yaml", "shipped": str(SHIPPED_WEIGHTS.with_suffix(".pt"))}
 

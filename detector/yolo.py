@@ -1,6 +1,5 @@
 """ultralytics, kept off the network and made fast on a CPU. Nothing else imports it."""
 
-import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -8,18 +7,14 @@ from typing import Any
 
 import torch
 
-# ultralytics reads these as it is imported.
-os.environ.update(YOLO_OFFLINE="1", YOLO_AUTOINSTALL="false")
+from ..runtime.offline import disable_telemetry
+from ..runtime.precision import has_native_bf16
 
-from ultralytics import YOLO
-from ultralytics.models.yolo.detect import DetectionTrainer
-from ultralytics.utils import USER_CONFIG_DIR, callbacks
+disable_telemetry()  # ultralytics reads the switches as it is imported.
 
-
-def has_native_bf16() -> bool:
-    if torch.cuda.is_available():
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+from ultralytics import YOLO  # noqa: E402
+from ultralytics.models.yolo.detect import DetectionTrainer  # noqa: E402
+from ultralytics.utils import USER_CONFIG_DIR, callbacks  # noqa: E402
 
 
 class Trainer(DetectionTrainer):

@@ -1,15 +1,21 @@
 """ONNX Runtime sessions for the built-in models."""
 
 from pathlib import Path
-
-import onnxruntime
+from typing import TYPE_CHECKING
 
 from .errors import UserError
+from .offline import disable_telemetry
+
+if TYPE_CHECKING:
+    import onnxruntime
 
 
-def open_session(weights: Path, threads: int | None = None) -> onnxruntime.InferenceSession:
+def open_session(weights: Path, threads: int | None = None) -> "onnxruntime.InferenceSession":
     if not weights.is_file():
         raise UserError(f"{weights}: no such weights file")
+    disable_telemetry()
+    import onnxruntime  # Only now, as it reads the switch when imported.
+
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or 0

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 @dataclass
 class TracerConfig:
     epochs: int = 12
-    views: int = 3
-    """How many versions of each diagram are traced: the original, then rescaled and degraded copies."""
-    batch_size: int = 4
+    batch_size: int = 6
     learning_rate: float = 2e-3
+    weight_decay: float = 0.05
     width: int = 96
+    workers: int = 0
+    """Processes that prepare diagrams beside the one that trains."""
     seed: int = 0

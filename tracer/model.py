@@ -1,0 +1,82 @@
+"""Both networks with the route search between them: the loss, and the export to ONNX."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ..runtime.atomic import replacing
+from .features import wire_inputs
+from .infer import edge_weights
+from .networks import EdgeNetwork, WireNetwork
+from .routes import best_routes, edge_inputs
+from .sheet import Sheet
+from .strokes import stroke_graph
+from .views import View
+
+# The share of labels taken to be wrong, which bounds what one of them can cost.
+LABEL_NOISE = 0.002
+
+
+class TracerModel(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.wires = WireNetwork(width)
+        self.edges = EdgeNetwork(width)
+
+    def forward(self, view: View) -> tuple[Tensor, np.ndarray]:
+        """The summed loss, and the probability of each edge.
+
+        Labels name only the two ends of an edge, so its likeliest route takes the credit or the blame.
+        """
+        probability, no_loss = np.zeros(view.connected.shape), torch.zeros((), requires_grad=True)
+        if view.inputs is None:
+            return no_loss, probability
+        logits, states = self.wires(*self._tensors(view.inputs))
+        wanted = view.connected if self.training else None
+        routes = best_routes(view.inputs, logits.detach().cpu().numpy(), len(view.boxes), wanted)
+        if not len(routes.pairs):
+            return no_loss, probability
+        edge_logits, route_logits = self.edges(
+            logits, states, *self._tensors(edge_inputs(routes, view.boxes))
+        )
+        pairs = tuple(routes.pairs.T)
+        probability[pairs] = edge_logits.detach().sigmoid().cpu().numpy()
+        sign = logits.new_tensor(np.where(view.connected[pairs], 1, -1))
+        route_loss = -functional.logsigmoid(sign * route_logits)
+        edge_loss = -torch.log(torch.sigmoid(sign * edge_logits) + LABEL_NOISE)
+        # Damped but not bounded, so that a true route which starts out unlikely is still learnt.
+        return (4 * torch.log1p(route_loss / 4) + edge_loss / 2).sum(), probability
+
+    def export(self, weights: Path) -> None:
+        """Write the wire network to `weights`, and the edge network beside it."""
+        self.cpu().eval()
+        sheet = _two_joined_boxes()
+        inputs = wire_inputs(sheet, stroke_graph(sheet))
+        with torch.no_grad():
+            logits, states = (output.numpy() for output in self.wires(*self._tensors(inputs)))
+        routes = best_routes(inputs, np.zeros_like(logits), len(sheet.boxes))
+        scored = {"logits": logits, "move_states": states}
+        _export(self.edges, scored | edge_inputs(routes, sheet.boxes)._asdict(), edge_weights(weights))
+        _export(self.wires, inputs._asdict(), weights)
+
+    def _tensors(self, arrays: tuple[np.ndarray, ...]) -> list[Tensor]:
+        return [torch.from_numpy(array).to(self.edges.score.weight.device) for array in arrays]
+
+
+def _two_joined_boxes() -> Sheet:
+    """The exporter needs an input to follow through the networks."""
+    grey = np.full((100, 300), 255, np.uint8)
+    grey[49:52, 80:220] = 0
+    return Sheet(grey, np.array([[10.0, 10, 90, 90], [210, 10, 290, 90]]), scale=1)
+
+
+def _export(network: nn.Module, inputs: dict[str, np.ndarray], path: Path) -> None:
+    free_axes = {name: {0: f"{name}_rows"} | ({1: "length"} if name == "steps" else {}) for name in inputs}
+    tensors = tuple(map(torch.from_numpy, inputs.values()))
+    with replacing(path) as draft:
+        torch.onnx.export(
+            network, tensors, draft, input_names=list(inputs), dynamic_axes=free_axes, dynamo=False
+        )
