@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -14,8 +15,15 @@ from ..runtime.onnx import open_session
 SHIPPED_WEIGHTS = Path(__file__).parent / "weights" / "detector.onnx"
 STRIDE = 32
 PADDING_GREY = 114
-MIN_CONFIDENCE = 0.4
+MIN_CONFIDENCE = 0.45
+MIN_VOTE = 0.1
 SAME_COMPONENT_IOU = 0.3
+SAME_BOX_IOU = 0.6
+# A crowded diagram is enlarged until its typical component has about the side seen in training.
+SMALL_SIDE, USUAL_SIDE = 22, 36
+MAX_INPUT_PIXELS = 3_000_000
+SECOND_LOOKS = ((1.25, True), (0.85, True))
+"""Zoom and mirroring of the passes that vote with the first. Few false boxes survive all three."""
 
 
 class Detector:
@@ -26,25 +34,51 @@ class Detector:
     def detect(self, image: Image.Image) -> list[Component]:
         """Unnamed components, most confident first."""
         grey = on_light_paper(image)
-        boxes, scores = self._predict(grey, self.image_size / max(grey.shape))
+        factor, first = self._first_look(grey)
+        looks = [first, *(self._look(grey, factor * zoom, mirrored) for zoom, mirrored in SECOND_LOOKS)]
         return [
-            Component("", Box(*boxes[i].round().tolist()), float(scores[i])) for i in _suppress(boxes, scores)
+            Component("", Box(*row[:4].round().tolist()), float(row[4]))
+            for row in _suppress(_vote(looks), SAME_COMPONENT_IOU)
+            if row[4] >= MIN_CONFIDENCE and (row[2:4] - row[:2]).min() > 1
         ]
 
-    def _predict(self, grey: np.ndarray, factor: float) -> tuple[np.ndarray, np.ndarray]:
-        small = rescale(grey, factor)
+    def _first_look(self, grey: np.ndarray) -> tuple[float, np.ndarray]:
+        factor = self.image_size / max(grey.shape)
+        largest = min(1.5, np.sqrt(MAX_INPUT_PIXELS / grey.size))
+        while True:
+            found = self._look(grey, factor)
+            sure = found[found[:, 4] >= MIN_CONFIDENCE]
+            sides = np.sqrt((sure[:, 2:4] - sure[:, :2]).prod(1)) * factor
+            side = np.median(sides) if len(sides) > 1 else SMALL_SIDE / 2
+            if side >= SMALL_SIDE or factor >= largest:
+                return factor, found
+            factor = min(factor * USUAL_SIDE / side, largest)
+
+    def _look(self, grey: np.ndarray, factor: float, mirrored: bool = False) -> np.ndarray:
+        """Rows of x1, y1, x2, y2 and confidence."""
+        small = rescale(grey, factor)[:, :: -1 if mirrored else 1]
         padded = np.pad(small, [(0, -side % STRIDE) for side in small.shape], constant_values=PADDING_GREY)
         batch = np.repeat(padded[None, None], 3, axis=1).astype(np.float32) / 255
         rows = np.asarray(self.session.run(None, {"images": batch})[0])[0].T
-        rows = rows[rows[:, 4] >= MIN_CONFIDENCE]
+        rows = rows[rows[:, 4] >= MIN_VOTE]
+        if mirrored:
+            rows[:, 0] = small.shape[1] - rows[:, 0]
         corners = np.hstack([rows[:, :2] - rows[:, 2:4] / 2, rows[:, :2] + rows[:, 2:4] / 2])
         size = np.tile(grey.shape[::-1], 2)
-        return (corners * size / np.tile(small.shape[::-1], 2)).clip(0, size), rows[:, 4]
+        corners = (corners * size / np.tile(small.shape[::-1], 2)).clip(0, size)
+        return _suppress(np.column_stack([corners, rows[:, 4]]), SAME_BOX_IOU)
 
 
-def _suppress(boxes: np.ndarray, scores: np.ndarray) -> list[int]:
-    kept: list[int] = []
-    for i in np.argsort(-scores):
-        if not (iou_matrix(boxes[[i]], boxes[kept]) > SAME_COMPONENT_IOU).any():
-            kept.append(int(i))
-    return kept
+def _vote(looks: list[np.ndarray]) -> np.ndarray:
+    """Each box averaged with its likes, with its mean confidence over all the looks."""
+    rows = np.vstack(looks)
+    votes = [(iou_matrix(rows[:, :4], look[:, :4]) > SAME_BOX_IOU) * look[:, 4] for look in looks]
+    weights = np.hstack(votes)
+    corners = weights @ rows[:, :4] / weights.sum(1, keepdims=True).clip(MIN_VOTE)
+    return np.column_stack([corners, np.mean([vote.max(1, initial=0) for vote in votes], axis=0)])
+
+
+def _suppress(rows: np.ndarray, max_iou: float) -> np.ndarray:
+    """Most confident first, without those that overlap a more confident one."""
+    corner_and_size = np.hstack([rows[:, :2], rows[:, 2:4] - rows[:, :2]])
+    return rows[np.array(cv2.dnn.NMSBoxes(corner_and_size.tolist(), rows[:, 4].tolist(), 0, max_iou), int)]

@@ -14,7 +14,7 @@ TURN_DIRECTIONS = 3
 
 
 class WireNetwork(nn.Module):
-    """Looks at each arm's patches, shares that along the strokes, and gives every move a logit and a state."""
+    """Looks at each arm, shares that along the strokes, and gives every move a logit and a state."""
 
     def __init__(self, width: int) -> None:
         super().__init__()

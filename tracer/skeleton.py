@@ -16,7 +16,7 @@ STEPS = [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (1, -1), (-1, 1), (-1, -1)]
 
 @dataclass(frozen=True)
 class Skeleton:
-    """Arrays with one row for each centre-line pixel. A pixel with an owner is where a stroke enters a box."""
+    """One row for each centre-line pixel. A pixel with an owner is where a stroke enters a box."""
 
     points: np.ndarray
     radius: np.ndarray
