@@ -7,7 +7,8 @@ from .skeleton import Skeleton
 
 HEADING_PIXELS = 10
 SHORT_GAP, BOX_GAP, LONG_GAP = 16, 36, 90
-ANY_HEADING_GAP = 10
+ANY_HEADING_GAP, FORK_GAP = 10, 20
+DOT_LENGTH = 3
 NEIGHBOUR_GAP = 24
 
 
@@ -16,6 +17,7 @@ def loose_ends(skeleton: Skeleton) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     is_end = (skeleton.degree == 1) & (skeleton.owner < 0)
     runs = [run for chain in skeleton.chains for run in (chain, chain[::-1]) if is_end[run[0]]]
     rows = [(run[0], run[min(HEADING_PIXELS, len(run) - 1)], len(run)) for run in runs]
+    rows += [(dot, dot, 1) for dot in np.flatnonzero((skeleton.degree == 0) & (skeleton.owner < 0))]
     ends, behind, lengths = np.array(rows, dtype=int).reshape(-1, 3).T
     return ends, unit(skeleton.points[ends] - skeleton.points[behind]), lengths
 
@@ -46,7 +48,15 @@ def stroke_gaps(
     candidates = candidates[np.argsort(gap[candidates] * (3 - 2 * alignment[candidates]))]
     pairs = np.column_stack([ends[a], ends[b]])[candidates]
     best_of_each_end = np.unique(np.unique(pairs, return_index=True)[1] // 2)
-    return np.vstack([touching, pairs[best_of_each_end]])
+    return np.vstack([touching, pairs[best_of_each_end], _dot_gaps(points, ends, lengths)])
+
+
+def _dot_gaps(points: np.ndarray, ends: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """A dot of a dotted line has no heading, so it is joined to the nearest ends."""
+    dots = ends[lengths <= DOT_LENGTH]
+    distance, nearest = KDTree(points[ends]).query(points[dots], k=4, distance_upper_bound=SHORT_GAP)
+    rows, columns = np.nonzero(np.isfinite(distance) & (distance > DOT_LENGTH))
+    return np.column_stack([dots[rows], ends[np.asarray(nearest)[rows, columns]]])
 
 
 def box_gaps(
@@ -60,7 +70,8 @@ def box_gaps(
     nearest = points.clip(boxes[:, :2], boxes[:, 2:])
     gap = np.linalg.norm(nearest - points, axis=2)
     aimed = (unit(nearest - points) * headings[:, None]).sum(2) > 0.7
-    row, box = np.nonzero(gap < np.where(aimed, BOX_GAP, ANY_HEADING_GAP))
+    reach = np.repeat([ANY_HEADING_GAP, FORK_GAP], [len(ends), len(forks)])[:, None]
+    row, box = np.nonzero(gap < np.where(aimed, BOX_GAP, reach))
     ports = skeleton.points[(skeleton.owner >= 0) & (skeleton.degree > 0)]
     fresh = np.asarray(KDTree(ports).query(nearest[row, box])[0]) > ANY_HEADING_GAP
     row, box = row[fresh], box[fresh]

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch.utils.data import DataLoader
-from tqdm import tqdm
 
 from ..data.splits import Example
 from ..runtime.atomic import replacing
 from ..runtime.errors import UserError
 from ..runtime.precision import has_native_bf16
+from ..runtime.progress import progress
 from .config import TracerConfig
 from .infer import MIN_CONFIDENCE
 from .model import TracerModel
@@ -92,7 +92,8 @@ def _train_epoch(
     device = next(model.parameters()).device.type
     model.train()
     total = 0.0
-    for done, view in enumerate(tqdm(_load(views, [*keys], config), f"Epoch {epoch + 1}", disable=None), 1):
+    counted = progress(range(1, len(views) + 1), f"Epoch {epoch + 1}")
+    for done, view in zip(counted, _load(views, [*keys], config), strict=True):
         with torch.autocast(device, torch.bfloat16, enabled=has_native_bf16()):
             loss = model(view)[0] / len(view.boxes)
         (loss / config.batch_size).backward()
