@@ -12,6 +12,7 @@ from ..data.answers import Unparsable, parse_end_to_end, parse_listing
 from ..data.diagram import Box, Diagram
 from ..data.ocr import read_names
 from ..data.order import in_row_major_order, with_unique_names
+from ..data.photographs import is_photograph
 from ..data.tasks import Prompt, end_to_end_prompt
 from ..detector.infer import Detector
 from ..vlm.interface import Model, Query
@@ -40,6 +41,8 @@ class DetectorPerception:
         return Detector(self.weights, self.threads)
 
     def perceive(self, image: Image.Image, log: AnswerLog) -> Diagram:
+        if is_photograph(image):
+            return Diagram()
         diagram = in_row_major_order(Diagram(tuple(self.detector.detect(image))))
         return with_unique_names(diagram, self.namer(image, diagram.boxes, log) if self.namer else None)
 
