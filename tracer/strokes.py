@@ -1,6 +1,6 @@
 """A sheet's ink as a graph of straight links: every way that a wire might run between two boxes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import pairwise
 
@@ -15,6 +15,8 @@ from .skeleton import Skeleton
 
 CORNER_TOLERANCE = 3.0
 BULGE = 1.6
+MOST_CHAINS, CHAINS_PER_BOX = 6000, 50
+GRAIN_BLURS = (1.5, 3.0, 6.0)
 
 
 class LinkKind(IntEnum):
@@ -48,8 +50,17 @@ def connected_groups(pairs: np.ndarray, count: int) -> np.ndarray:
     return connected_components(matrix, directed=False)[1].astype(np.int64)
 
 
-def _all_links(sheet: Sheet) -> StrokeGraph:
+def _skeleton_without_grain(sheet: Sheet) -> Skeleton:
+    """Halftone and noise thin to countless strokes, so such a sheet is blurred until they are few."""
     skeleton = Skeleton.of(sheet)
+    for sigma in GRAIN_BLURS:
+        if len(skeleton.chains) > MOST_CHAINS + CHAINS_PER_BOX * len(sheet.boxes):
+            skeleton = Skeleton.of(replace(sheet, grey=cv2.GaussianBlur(sheet.grey, (0, 0), sigma)))
+    return skeleton
+
+
+def _all_links(sheet: Sheet) -> StrokeGraph:
+    skeleton = _skeleton_without_grain(sheet)
     ends, headings, lengths = loose_ends(skeleton)
     jumps = stroke_gaps(skeleton, ends, headings, lengths)
     short_pixels, short_boxes, landings = box_gaps(skeleton, ends, headings, sheet.boxes)

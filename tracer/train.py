@@ -18,7 +18,7 @@ from .infer import MIN_CONFIDENCE
 from .model import TracerModel
 from .views import View, Views
 
-WARMUP_STEPS = 40
+WARMUP_SHARE = 0.01
 MAX_GRADIENT_NORM = 5.0
 
 
@@ -100,10 +100,9 @@ def _train_epoch(
         total += loss.item()
         if done % config.batch_size and done < len(views):
             continue
-        seen = epoch * len(views) + done
-        warmup = min(1, seen / config.batch_size / WARMUP_STEPS)
+        finished = (epoch + (done - 0.5) / len(views)) / config.epochs
         for group in chain.from_iterable(optimizer.param_groups for optimizer in optimizers):
-            group["lr"] = config.learning_rate * warmup * (1 - (seen - 1) / (config.epochs * len(views)))
+            group["lr"] = config.learning_rate * min(finished / WARMUP_SHARE, 1 - finished)
         torch.nn.utils.clip_grad_norm_(model.parameters(), MAX_GRADIENT_NORM)
         for optimizer in optimizers:
             optimizer.step()
