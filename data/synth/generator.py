@@ -37,7 +37,7 @@ def generate(seed: int, config: SynthConfig = _DEFAULT) -> tuple[Image.Image, Di
     """An RGB picture and its exact labels. The same seed and config always give the same pair."""
     rng = Random(seed)
     drawing = draw_simple(rng) if config.style == "simple" else _draw_system(config, rng)
-    image = wear(drawing.image, rng) if config.style == "rich" else drawing.image
+    image = wear(drawing.image, drawing.viewport.scale, rng) if config.style == "rich" else drawing.image
     diagram = drawing.diagram()
     if config.questions:
         from .qa.ask import about_drawing
@@ -76,7 +76,7 @@ def _draw_system(config: SynthConfig, rng: Random) -> Drawing:
     transmits = plan.title.endswith("transmitter")
     plan.arrange(
         flip_rows=not upright and rng.random() < 0.15,
-        flip_cols=transmits and rng.random() < 0.7,
+        flip_cols=rng.random() < (0.7 if transmits else 0.12 if plan.family == "network" else 0),
         transpose=not upright and rng.random() < 0.08,
     )
     return draw(plan, look, rng)

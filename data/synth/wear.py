@@ -7,8 +7,10 @@ import numpy as np
 from PIL import Image, ImageFilter, ImageOps
 
 
-def wear(image: Image.Image, rng: Random) -> Image.Image:
+def wear(image: Image.Image, em: float, rng: Random) -> Image.Image:
     effect = rng.choices((None, _soften, _photocopy, _fade, _compress, _darken), (56, 12, 8, 9, 11, 4))[0]
+    if effect is _photocopy and em < 17:  # Nobody could read the names.
+        effect = _fade
     return effect(image, rng) if effect else image
 
 

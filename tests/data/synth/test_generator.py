@@ -77,7 +77,7 @@ def test_wires_from_different_blocks_only_cross(samples):
                                 sorted((a[along], b[along])),
                                 sorted((c[along], d[along])),
                             )
-                            assert min(high, end) - max(low, start) < 1
+                            assert min(high, end) - max(low, start) < 3  # the top of a hop
 
 
 @pytest.mark.parametrize("family", FAMILIES)
