@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from accelerate.state import AcceleratorState, GradientState, PartialState
 from transformers.integrations.deepspeed import unset_hf_deepspeed_config
+from trl.models import unwrap_model_for_generation
 
 from ..conf.cluster import DeepSpeedConfig
 from ..runtime import ranks
@@ -46,6 +47,21 @@ def placement(config: DeepSpeedConfig, bf16: bool) -> Iterator[dict[str, Any]]:
             if name.startswith("ACCELERATE_") or name == "LOCAL_RANK":
                 del os.environ[name]
         gc.collect()
+
+
+@contextmanager
+def whole_weights(trainer: Any) -> Iterator[None]:
+    """Gather ZeRO-3's shards, so that in this block each rank may call the model as often as it likes."""
+    with unwrap_model_for_generation(trainer.model_wrapped, trainer.accelerator):
+        if not trainer.is_deepspeed_enabled:
+            yield
+            return
+        # TRL lifts all of DeepSpeed's hooks but this one, which talks to the other ranks at every call.
+        zero = trainer.model_wrapped.optimizer.parameter_offload
+        hook = zero.module._forward_pre_hooks[zero.fwd_pre_hook.id]
+        zero.fwd_pre_hook.remove()
+        yield
+        zero.fwd_pre_hook = zero.module.register_forward_pre_hook(hook)
 
 
 def zero3_settings(config: DeepSpeedConfig) -> dict[str, Any]:

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from trl.models import unwrap_model_for_generation
-
 from ..data.samples import Sample
 from ..vlm.decoding import Request, decode
 from ..vlm.encoding import Root
 from ..vlm.interface import Sampling
 from ..vlm.tree import Tokens
 from .config import GrpoConfig
+from .distributed import whole_weights
 
 
 @dataclass(frozen=True)
@@ -29,8 +28,7 @@ def shared_rollouts(
 ) -> dict[int, list[Group]]:
     """Unconstrained, as the format is part of what is learnt."""
     backbone, groups = trainer.backbone, {}
-    # This gathers ZeRO-3's weights, so ranks are free to decode for different lengths.
-    with unwrap_model_for_generation(trainer.model_wrapped, trainer.accelerator):
+    with whole_weights(trainer):
         backbone.model.eval()
         for index, tree in trees.items():
             prompts = backbone.encoder.prompts(roots[index], [sample.prompt.text for sample in tree])
