@@ -124,6 +124,8 @@ def _keys(tree: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
 
 def _describe(fault: Mapping[str, Any]) -> str:
     key = ".".join(map(str, fault["loc"]))
+    if key == "experiment":
+        return "an experiment's file must start with `# @package _global_`, with no byte-order mark before it"
     if fault["type"] == "unexpected_keyword_argument":
         return f"there is no setting {key}"
     given = "" if isinstance(fault["input"], Mapping) else f" (it is {fault['input']!r})"

@@ -42,7 +42,6 @@ def evaluate(work: Work) -> None:
     rows = {}
     for name, open_it in _contenders(work).items():
         kept = work.out / name / RESULT_FILE
-        # A server is asked again, which retries its failures; its other replies are cached.
         if config.base_url or not ranks.on_main(kept.exists):
             results = _run(open_it(), examples, given, config, name)
             ranks.on_main(partial(_score, results, examples, config, kept.parent))

@@ -56,9 +56,9 @@ def _faults(config: Config) -> Iterator[str]:
 def _unmet(name: str, value: Any) -> str | None:
     if name in _CHOICES and not set([value] if isinstance(value, str) else value) <= set(_CHOICES[name]):
         return f"among {', '.join(_CHOICES[name])}"
-    numbers = value.values() if isinstance(value, Mapping) else [value]
+    numbers: Any = value.values() if isinstance(value, Mapping) else [value]
     if name != "max_steps" and any(isinstance(number, int | float) and number < 0 for number in numbers):
         return "above 0" if name in _POSITIVE else "at least 0"
     if name in _POSITIVE and value == 0:
         return "above 0"
-    return "at most 1" if name in _AT_MOST_ONE and value > 1 else None
+    return "at most 1" if name in _AT_MOST_ONE and max(numbers) > 1 else None

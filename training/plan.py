@@ -26,8 +26,7 @@ class Step:
     inputs: dict[str, str]
     """The keys of the stages that it builds on."""
     key: str
-    repeats: bool = False
-    """Never skipped, as when a server's failed calls deserve another try."""
+    repeats: bool
 
     def is_done(self, run: RunFolder) -> bool:
         record = None if self.repeats else run.record(self.folder)
@@ -60,7 +59,7 @@ def make_plan(command: str, config: Config, sources: Sources) -> list[Step]:
         settings = stage.settings(config, sources)
         key = hashlib.sha256(json.dumps([settings, inputs], sort_keys=True).encode()).hexdigest()[:16]
         folder = f"evals/{config.eval.mode}-{key[:8]}" if name == "eval" and not config.eval.main else name
-        steps[name] = Step(name, folder, settings, inputs, key, name == "eval" and bool(config.eval.base_url))
+        steps[name] = Step(name, folder, settings, inputs, key, stage.repeats(config))
 
     for name in stages_of(command, config):
         if name not in steps:

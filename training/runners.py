@@ -2,10 +2,13 @@
 
 import logging
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from ..data.samples import Sample
 from ..rewards.compound import reward
+from .config import TrainConfig
 from .settings import SMALL_MODEL
 from .work import Work, base_view
 
@@ -55,16 +58,7 @@ def run_base(work: Work) -> None:
 def run_sft(work: Work) -> None:
     from .sft import train_sft
 
-    config = work.config
-    train_sft(
-        config.sft,
-        work.latest_model(),
-        _samples(work),
-        work.out,
-        work.tracker,
-        config.deepspeed,
-        config.checkpoint,
-    )
+    _fine_tune(train_sft, work.config.sft, work)
 
 
 def run_mine(work: Work) -> None:
@@ -104,22 +98,20 @@ def run_grpo(work: Work) -> None:
 def run_lora(work: Work) -> None:
     from .lora import train_lora
 
-    config = work.config
-    train_lora(
-        config.lora,
-        work.latest_model(),
-        _samples(work),
-        work.out,
-        work.tracker,
-        config.deepspeed,
-        config.checkpoint,
-    )
+    _fine_tune(train_lora, work.config.lora, work)
 
 
 def run_eval(work: Work) -> None:
     from .evaluate import evaluate
 
     evaluate(work)
+
+
+def _fine_tune(train: Callable[..., Path], own: TrainConfig, work: Work) -> None:
+    config = work.config
+    train(
+        own, work.latest_model(), _samples(work), work.out, work.tracker, config.deepspeed, config.checkpoint
+    )
 
 
 def _samples(work: Work) -> list[Sample]:

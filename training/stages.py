@@ -19,7 +19,16 @@ from .work import Work, base_view, model_source
 Settings = dict[str, Any]
 
 # They change how a result is computed or watched, and not the result.
-_INCIDENTAL = {"log_steps", "gradient_checkpointing", "compile", "concurrency", "key_variable", "main"}
+_INCIDENTAL = {
+    "log_steps",
+    "gradient_checkpointing",
+    "compile",
+    "concurrency",
+    "key_variable",
+    "main",
+    "workers",
+    "export_merged",
+}
 _TAIL_BYTES = 1 << 20
 
 
@@ -33,6 +42,8 @@ class Stage:
     """Stages that it builds on if the run has them."""
     check: Callable[[Config, Sources], None] = lambda *_: None
     """Raises for what would stop the stage, before any stage has trained."""
+    repeats: Callable[[Config], bool] = lambda _: False
+    """Whether it has more to do in its folder even though nothing has changed."""
     ranked: bool = False
     """Every rank takes part. Otherwise rank 0 works alone."""
     trains: bool = True
@@ -120,6 +131,12 @@ def _eval_needs(config: Config) -> list[str]:
     return ["base"] if "base" in _eval_uses(config) and not RunFolder(config.run.dir).finished("base") else []
 
 
+def _check_detector(config: Config, _: Sources) -> None:
+    weights = config.detector.weights
+    if weights not in ("scratch", "shipped") and not Path(weights).is_file():
+        raise UserError(f"detector.weights is {weights!r}, but must be scratch, shipped or a checkpoint file")
+
+
 def _check_grpo(config: Config, _: Sources) -> None:
     if config.grpo.backend == "verl":
         check_verl(config)
@@ -134,13 +151,22 @@ def _check_lora(config: Config, sources: Sources) -> None:
         raise UserError("lora.tasks has qa, but there are no questions: set data.questions or data.synthetic")
 
 
+def _lacks_export(config: Config) -> bool:
+    return config.lora.export_merged and not (config.run.dir / "lora" / "merged").exists()
+
+
+def _asks_a_server(config: Config) -> bool:
+    """Its failed calls deserve another try, and its other replies are cached."""
+    return bool(config.eval.base_url)
+
+
 def _with_model(*more: str) -> Callable[[Config], Sequence[str]]:
     return lambda _: ("samples", "base", *more)
 
 
 STAGES = {
     "synth": Stage(runners.run_synth, _synth, trains=False, tracked=False, only_adds=True),
-    "detector": Stage(runners.run_detector, _vision("detector")),
+    "detector": Stage(runners.run_detector, _vision("detector"), check=_check_detector),
     "tracer": Stage(runners.run_tracer, _vision("tracer")),
     "samples": Stage(runners.run_samples, _samples, trains=False, tracked=False),
     "base": Stage(
@@ -161,8 +187,16 @@ STAGES = {
         ranked=True,
     ),
     "lora": Stage(
-        runners.run_lora, _own("lora"), _with_model(), lambda _: ["sft", "grpo"], _check_lora, ranked=True
+        runners.run_lora,
+        _own("lora"),
+        _with_model(),
+        lambda _: ["sft", "grpo"],
+        _check_lora,
+        _lacks_export,
+        ranked=True,
     ),
-    "eval": Stage(runners.run_eval, _eval, _eval_needs, _eval_uses, ranked=True, trains=False),
+    "eval": Stage(
+        runners.run_eval, _eval, _eval_needs, _eval_uses, repeats=_asks_a_server, ranked=True, trains=False
+    ),
 }
 """In running order."""

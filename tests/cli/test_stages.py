@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import yaml
@@ -10,10 +11,12 @@ from diagramnet.cli.main import main
 SCORE_KEYS = {"S1", "S2", "S3", "task1_score", "task2_score", "final_score"}
 
 
-def diagramnet(*arguments):
-    done = subprocess.run(
-        [sys.executable, "-m", "diagramnet.cli", *arguments], capture_output=True, text=True
+def diagramnet(*arguments, ranks=1):
+    torchrun = (
+        ["-m", "torch.distributed.run", "--standalone", f"--nproc-per-node={ranks}"] if ranks > 1 else []
     )
+    command = [sys.executable, *torchrun, "-m", "diagramnet.cli", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stderr
     return done
 
@@ -40,6 +43,7 @@ def test_each_job_of_a_sweep_gets_its_own_run_folder(tmp_path):
         ("data.val_split=dev", "data.val_split: there is no folder"),
         ("data.questions=[nowhere.csv]", "nowhere.csv"),
         ("model.name=./no/such/model", "no such model folder"),
+        ("detector.weights=yolo.pt", "detector.weights"),
         ("lora.epoch=2", "lora.epochs"),
     ],
 )
@@ -63,27 +67,66 @@ def test_a_faulty_label_is_named_with_its_field(data_root, tmp_path, capsys, box
     assert not (tmp_path / "run").exists()
 
 
+@pytest.fixture(scope="module")
+def smoke(tmp_path_factory):
+    """A finished run, its overrides, and what it printed."""
+    run = tmp_path_factory.mktemp("smoke")
+    overrides = ["experiment=smoke", f"run.dir={run}"]
+    return run, overrides, diagramnet("pipeline", *overrides).stdout
+
+
 @pytest.mark.slow
-def test_the_smoke_preset_runs_every_stage_and_its_run_recognises(tmp_path):
-    command = ["pipeline", "experiment=smoke", f"run.dir={tmp_path}"]
-    first = diagramnet(*command)
-    scores = json.loads((tmp_path / "scores.json").read_bytes())
+def test_the_smoke_preset_scores_every_phase_and_is_not_run_twice(smoke):
+    run, overrides, printed = smoke
+    scores = json.loads((run / "scores.json").read_bytes())
     assert list(scores) == ["base", "sft", "grpo", "lora"]
     assert all(phase.keys() >= SCORE_KEYS and phase["S1"] == 1 for phase in scores.values())
-    assert first.stdout.startswith("Scores: 2 diagrams of synthetic val, mode workflow, labelled boxes")
-
-    again = diagramnet(*command)
-    assert again.stdout == first.stdout
+    assert printed.startswith("Scores: 2 diagrams of synthetic val, mode workflow, labelled boxes")
+    again = diagramnet("pipeline", *overrides)
+    assert again.stdout == printed
     assert "starting" not in again.stderr
 
-    pictures = tmp_path / "synth" / "val" / "images"
-    diagramnet("recognize", pictures, "--model", tmp_path, "--no-names", "--out", tmp_path / "read")
-    assert len(list((tmp_path / "read").glob("*.json"))) == 2
+
+@pytest.mark.slow
+def test_two_ranks_evaluate_as_one_does(smoke):
+    run, overrides, _ = smoke
+    folder = diagramnet("eval", *overrides, "eval.phases=[lora]", ranks=2).stdout.splitlines()[-1]
+    alone, split = (
+        {path.name: path.read_bytes() for path in Path(out, "lora", "predictions").iterdir()}
+        for out in (run / "eval", folder)
+    )
+    assert len(alone) == 2
+    assert split == alone
+
+
+@pytest.mark.slow
+def test_adapters_can_be_merged_afterwards_without_training_again(smoke):
+    run, overrides, _ = smoke
+    trained = (run / "lora" / "metrics.jsonl").read_bytes()
+    assert main(["lora", *overrides, "lora.export_merged=true", "tracking=disabled"]) == 0
+    assert (run / "lora" / "merged" / "connection" / "model.safetensors").exists()
+    assert (run / "lora" / "metrics.jsonl").read_bytes() == trained
+
+
+@pytest.mark.slow
+def test_a_run_recognises(smoke, tmp_path):
+    run = smoke[0]
+    assert (
+        main(["recognize", f"{run}/synth/val/images", f"--model={run}", "--no-names", f"--out={tmp_path}"])
+        == 0
+    )
+    assert len(list(tmp_path.glob("*.json"))) == 2
 
 
 @pytest.mark.slow
 def test_sft_visibly_learns(tmp_path):
-    brief = ["data.synthetic=300", "data.synthetic_val=30", "sft.epochs=2", "stages=[sft,eval]"]
+    brief = [
+        "data.synthetic=300",
+        "data.synthetic_val=30",
+        "sft.epochs=2",
+        "sft.diagrams_per_device=2",
+        "stages=[sft,eval]",
+    ]
     assert main(["pipeline", "experiment=laptop", f"run.dir={tmp_path}", "tracking=disabled", *brief]) == 0
     scores = json.loads((tmp_path / "scores.json").read_bytes())
     assert scores["sft"]["S3"] >= scores["base"]["S3"] + 0.1

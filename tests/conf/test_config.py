@@ -56,6 +56,10 @@ def test_a_site_keeps_its_own_presets(tmp_path):
     config = load_config(["experiment=ours"], tmp_path)
     assert (config.seed, config.run.dir.name) == (3, "smoke")
 
+    (tmp_path / "experiment" / "ours.yaml").write_text("# @package _global_\nseed: 3\n", encoding="utf-8-sig")
+    with pytest.raises(UserError, match="byte-order mark"):
+        load_config(["experiment=ours"], tmp_path)
+
 
 def test_a_sweep_is_every_combination():
     assert sweep(["seed=1,2", "stages=[sft,eval]"]) == [[f"seed={n}", "stages=[sft,eval]"] for n in (1, 2)]
