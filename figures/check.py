@@ -9,12 +9,13 @@ from typing import Any, Literal
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from .contract import Contract, Relation
+from .contract import Contract, Node, Relation
 from .reading import Reading
 from .records import FORMAT_VERSION
 
 Status = Literal["correct", "missing", "reversed", "wrong_guard", "unread_guard"]
-MIN_SIMILARITY = 0.6
+MIN_SIMILARITY = 0.7
+SAME_TEXT_SIMILARITY = 0.9
 _LABELS: dict[Status, str] = {
     "correct": "correct",
     "missing": "omitted",
@@ -31,6 +32,8 @@ class Check:
     extra: tuple[tuple[str, str], ...]
     """The labels at the two ends of each arrow that the contract lacks."""
     missing_nodes: tuple[str, ...]
+    read_as: dict[str, str]
+    """The text of nodes that were matched although it differs from their label."""
 
     @property
     def passed(self) -> bool:
@@ -55,10 +58,14 @@ class Check:
             "edges": [{"source": e.source, "target": e.target, "status": s} for e, s in self.edges.items()],
             "extra": [{"source": source, "target": target} for source, target in self.extra],
             "missing_nodes": self.missing_nodes,
+            "read_as": self.read_as,
         }
 
     def __str__(self) -> str:
         lines = [f"node not found  {self.contract.by_id[node].label}" for node in self.missing_nodes]
+        lines += [
+            f"node read as    {text} (for {self.contract.by_id[n].label})" for n, text in self.read_as.items()
+        ]
         faults = {edge: status for edge, status in self.edges.items() if status != "correct"}
         lines += [f"{s.replace('_', ' '):<16}{self.contract.describe(edge)}" for edge, s in faults.items()]
         lines += [f"{'extra':<16}{source} → {target}" for source, target in self.extra]
@@ -89,7 +96,13 @@ def check(reading: Reading, contract: Contract) -> Check:
     for node, index in found.items():
         names[index] = contract.by_id[node].label
     extra = tuple((names[a], names[b]) for a, b in reading.arrows if (a, b) not in explained)
-    return Check(contract, statuses, extra, tuple(node for node in contract.by_id if node not in found))
+    texts = {node: reading.names[index] for node, index in found.items()}
+    read_as = {
+        n: text for n, text in texts.items() if _similarity(contract.by_id[n], text) < SAME_TEXT_SIMILARITY
+    }
+    return Check(
+        contract, statuses, extra, tuple(node for node in contract.by_id if node not in found), read_as
+    )
 
 
 def _guard_status(edge: Relation, shown: bool | None) -> Status:
@@ -100,14 +113,15 @@ def _guard_status(edge: Relation, shown: bool | None) -> Status:
 
 def _match(names: Sequence[str], contract: Contract) -> dict[str, int]:
     """Pair the contract's nodes with the picture's, one to one, by their text."""
-    similarity = np.zeros((len(contract.nodes), len(names)))
-    for row, node in enumerate(contract.nodes):
-        spellings = {_letters(node.label), _letters(f"{node.label} {node.mark or ''}")}
-        for column, name in enumerate(names):
-            similarity[row, column] = max(SequenceMatcher(None, s, _letters(name)).ratio() for s in spellings)
+    similarity = np.array([[_similarity(node, name) for name in names] for node in contract.nodes])
     similarity[similarity < MIN_SIMILARITY] = 0
     pairs = zip(*linear_sum_assignment(-similarity), strict=True)
     return {contract.nodes[row].id: int(column) for row, column in pairs if similarity[row, column]}
+
+
+def _similarity(node: Node, text: str) -> float:
+    spellings = (node.label, f"{node.label} {node.mark or ''}")
+    return max(SequenceMatcher(None, _letters(spelling), _letters(text)).ratio() for spelling in spellings)
 
 
 def _letters(text: str) -> str:

@@ -11,12 +11,14 @@ from PIL import Image
 
 from ..data.diagram import Box, Edge
 from ..data.ocr import read_lines
+from ..data.order import row_major_order
 from ..detector.infer import Detector
 from ..tracer.infer import Tracer
+from .arrows import trace_arrows
 
 MAX_SIDE = 1280
 """Text that is legible across a page is legible at this size, and OCR's cost grows with the area."""
-_GUARD = re.compile(r"\W*(?:if\s*)?(?:(true|false)|(yes|no)(?=\W*$|\s*[:,(]))", re.IGNORECASE)
+_GUARD = re.compile(r"\b(true|false)\b|^\W*(?:if )?(yes|no)(?=\W*$|\s*[:,(])", re.IGNORECASE)
 _MAX_GUARD_DISTANCE = 2.5
 """From a caption to its arrow, in heights of the caption's line."""
 
@@ -48,9 +50,14 @@ class FigureReader:
         image.thumbnail((MAX_SIDE, MAX_SIDE), Image.Resampling.LANCZOS)
         lines = read_lines(image)
         boxes = [component.box for component in detector.detect(image)]
-        names = tuple(" ".join(text for text, line in lines if _holds(box, line)) for box in boxes)
+        names = tuple(_joined([(text, line) for text, line in lines if _holds(box, line)]) for box in boxes)
         captions = [(text, line) for text, line in lines if not any(_holds(box, line) for box in boxes)]
-        return Reading(names, read_guards(tracer.trace(image, boxes), captions))
+        edges = trace_arrows(tracer, image, boxes, [line for _, line in captions])
+        return Reading(names, read_guards(edges, captions))
+
+
+def _joined(lines: Sequence[TextLine]) -> str:
+    return " ".join(lines[index][0] for index in row_major_order([box for _, box in lines]))
 
 
 def _holds(box: Box, line: Box) -> bool:
@@ -62,8 +69,10 @@ def read_guards(edges: Sequence[Edge], captions: Sequence[TextLine]) -> dict[tup
     """Give each true, false, yes or no to the nearest arrow. An arrow with both has neither."""
     values: dict[tuple[int, int], set[bool]] = {(edge.source, edge.target): set() for edge in edges}
     for text, box in captions:
-        if (found := _GUARD.match(text)) and edges:
-            distances = [_distance(box, edge) for edge in edges]
+        if (found := _GUARD.search(text)) and edges:
+            # Whatever precedes the word is other text, which OCR has joined to the caption.
+            caption = box._replace(x1=box.x1 + box.width * found.start() / len(text))
+            distances = [_distance(caption, edge) for edge in edges]
             if min(distances) < _MAX_GUARD_DISTANCE * box.height:
                 nearest = edges[int(np.argmin(distances))]
                 values[nearest.source, nearest.target].add((found[1] or found[2]).lower() in ("true", "yes"))
