@@ -10,7 +10,7 @@ from pydantic import Field
 
 from ..runtime.errors import UserError
 from .checks import checked_box
-from .diagram import Component, Diagram
+from .diagram import Author, Component, Diagram
 from .files import by_stem, find_files
 from .images import find_images, image_size
 from .order import in_row_major_order, with_unique_names
@@ -75,7 +75,7 @@ def read_labelme(folder: Path) -> list[Example]:
                 for index, shape in enumerate(file.shapes)
                 if (corners := _enclose(shape))
             ]
-            examples.append(_example(path.stem, image, size, boxes))
+            examples.append(_example(path.stem, image, size, boxes, "person"))
     return _some(examples, f"{folder}: no labelme files")
 
 
@@ -192,12 +192,15 @@ def _checked_size(image: Path, width: int | None, height: int | None) -> tuple[i
 
 
 def _example(
-    name: str, image: Path, size: tuple[int, int], boxes: Iterable[tuple[str, Sequence[float], str]]
+    name: str,
+    image: Path,
+    size: tuple[int, int],
+    boxes: Iterable[tuple[str, Sequence[float], str]],
+    author: Author | None = None,
 ) -> Example:
     """`boxes` holds each component's name, corners, and place in its file."""
     components = tuple(
-        Component(label, checked_box(corners, size, field), author="person")
-        for label, corners, field in boxes
+        Component(label, checked_box(corners, size, field), author=author) for label, corners, field in boxes
     )
     return Example(name, image, with_unique_names(in_row_major_order(Diagram(components, size=size))))
 

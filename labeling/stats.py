@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from string import ascii_uppercase
 
 from ..data.diagram import Diagram
 from ..data.images import find_images
@@ -10,6 +11,7 @@ from ..data.order import has_placeholder_names
 from ..data.splits import Example, check_split
 from ..runtime.errors import UserError
 from .duplicates import Duplicate, Gallery
+from .store import LabelStore
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,8 @@ def describe(root: Path, search_duplicates: bool = True) -> Stats:
             examples, found = check_split(split)
         except UserError as error:
             examples, found = [], [str(error)]
-        counts[split.resolve().name if split == root else split.name] = {"images": len(images)} | _count(
-            examples
-        )
+        name = split.resolve().name if split == root else split.name
+        counts[name] = {"images": len(images)} | _count(examples, LabelStore(split))
         faults += found + [fault for example in examples for fault in _question_faults(example)]
         if search_duplicates and images:
             gallery = Gallery(images)
@@ -59,7 +60,7 @@ def describe(root: Path, search_duplicates: bool = True) -> Stats:
     return Stats(counts, list(dict.fromkeys(faults)), duplicates)
 
 
-def _count(examples: list[Example]) -> dict[str, int]:
+def _count(examples: list[Example], store: LabelStore) -> dict[str, int]:
     diagrams = [example.diagram for example in examples]
     questions = [question for diagram in diagrams for question in diagram.questions]
     authors = Counter(author for diagram in diagrams for author in _authors(diagram))
@@ -70,6 +71,7 @@ def _count(examples: list[Example]) -> dict[str, int]:
         "questions": len(questions),
         "questions_with_reasoning": sum(bool(question.reasoning) for question in questions),
         "diagrams_with_placeholder_names": sum(map(has_placeholder_names, diagrams)),
+        "diagrams_reviewed": sum(store.notes(example.name).reviewed for example in examples),
         "labels_by_a_person": authors["person"],
         "labels_by_a_model": authors["model"],
     }
@@ -86,5 +88,5 @@ def _question_faults(example: Example) -> list[str]:
         for number, question in enumerate(example.diagram.questions, 1)
         if question.options
         and question.answer
-        and question.answer.strip().upper() not in [chr(ord("A") + i) for i in range(len(question.options))]
+        and question.answer.strip().upper() not in list(ascii_uppercase[: len(question.options)])
     ]

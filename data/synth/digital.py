@@ -175,7 +175,7 @@ def _wire_neighbours(plan: Plan, rng: Random) -> None:
             plan.link(*rng.sample((source, target), 2), lane=1)
         else:
             sign = rng.choice(("", "+", "−")) if target.role == "Sum" else ""
-            plan.link(source, target, sign).two_way = plain and rng.random() < two_way
+            plan.link(source, target, sign=sign).two_way = plain and rng.random() < two_way
 
     for index, block in enumerate(blocks[1:], 1):
         source = nearby(block, blocks[max(0, index - 40) : index], 1.0)

@@ -68,7 +68,7 @@ class Plan:
     def terminal(self, col: int, row: int, text: str) -> Block:
         return self.add(Block(col, row, "terminal", text))
 
-    def link(self, source: Block, target: Block, sign: str = "", label: str = "", lane: int = 0) -> Link:
+    def link(self, source: Block, target: Block, *, sign: str = "", label: str = "", lane: int = 0) -> Link:
         self.links.append(Link(source, target, sign, label, lane=lane))
         return self.links[-1]
 

@@ -35,7 +35,7 @@ def pll(rng: Random) -> Plan:
     text = rng.choice((f"÷{ratio}", f"Divider\n÷{ratio}", f"1//{ratio}"))
     divider = plan.add(Block(rng.choice((3, 4)), 1, text=text, role="Divider"))
     plan.chain(*back, divider, detector)
-    if rng.random() < 0.3:
+    if fractional := rng.random() < 0.3:
         modulator = plan.add(kit.part("Modulator", divider.col, 2))
         plan.chain(plan.terminal(divider.col - 1, 2, "FCW"), modulator, divider)
         if rng.random() < 0.5:
@@ -45,7 +45,8 @@ def pll(rng: Random) -> Plan:
         plan.link(source, monitor)
         plan.link(divider, monitor)
         plan.link(monitor, plan.terminal(4, -1, "Lock") if monitor.text.startswith("Lock") else vco)
-    plan.facts = {"reference": reference, "before": before, "feedback": ratio * prescaler, "after": after}
+    if not fractional:  # There the word FCW, which the picture does not give, sets the frequency.
+        plan.facts = {"reference": reference, "before": before, "feedback": ratio * prescaler, "after": after}
     return plan
 
 
@@ -82,7 +83,8 @@ def sigma_delta(rng: Random) -> Plan:
         resonator = plan.add(kit.gain("$g", integrators[-2].col, -1))
         plan.link(integrators[-1], resonator)
         plan.link(resonator, sums[-2], sign="−")
-    plan.facts = {"order": order}
+    else:  # A resonator moves the noise's zeros away from DC, where the textbook formulas put them.
+        plan.facts = {"order": order}
     return plan
 
 

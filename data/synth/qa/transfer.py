@@ -22,8 +22,8 @@ def walks(plan: Plan) -> tuple[list[Walk], list[Walk]]:
     """The forward paths from the plan's input to its output, and its loops."""
     graph = networkx.DiGraph()
     for link in plan.links:
-        gain = sympy.sympify(link.target.gain)
-        graph.add_edge(link.source, link.target, gain=-gain if link.sign == "−" else gain)
+        gain: Any = sympy.sympify(link.target.gain)
+        graph.add_edge(link.source, link.target, gain=gain * (-1 if link.sign == "−" else 1))
 
     def walk(blocks: Sequence[Block]) -> Walk:
         return Walk(frozenset(blocks), sympy.prod(graph.edges[ends]["gain"] for ends in pairwise(blocks)))

@@ -64,7 +64,8 @@ def test_pll_answer_follows_from_the_printed_dividers():
             if block.role == "Divider":
                 ratio = int(re.search(r"\d+$", block.text)[0])
                 frequency *= ratio if block.row == 1 else 1 / ratio
-        assert domain_problems("pll", plan.facts, ENGLISH, Random(0))[0].answer == frequency
+        answers = [problem.answer for problem in domain_problems("pll", plan.facts, ENGLISH, Random(0))]
+        assert answers[:1] == ([] if any(block.text == "FCW" for block in plan.blocks) else [frequency])
 
 
 @pytest.mark.parametrize("seed", range(12))
