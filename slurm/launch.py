@@ -12,7 +12,7 @@ from ..training.sources import Sources
 from ..training.stages import STAGES
 from ..training.work import model_source
 from .jobs import Job
-from .preflight import check_detector_weights, check_model
+from .preflight import check_model
 from .submit import Submitted, submit
 
 
@@ -26,8 +26,6 @@ def launch(
         names = [step.stage for step in steps if step.stage in names and not step.is_done(run)]
         if any(step.stage == "base" for step in steps) and config.model.name != SMALL_MODEL:
             check_model(model_source(config.model.name), config.launcher)
-        if "detector" in names:
-            check_detector_weights(config.detector.weights, config.launcher)
         if command == "eval" and not config.eval.main:
             # Evaluations share a run, so each keeps its scripts and logs apart.
             folder = run.path / "evals" / f"{Path(steps[-1].folder).name}-job"

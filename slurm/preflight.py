@@ -35,15 +35,6 @@ def check_model(name: str, launcher: LauncherConfig) -> None:
         raise UserError(f"the hub does not give out the model {name}: {error}") from error
 
 
-def check_detector_weights(weights: str, launcher: LauncherConfig) -> None:
-    """ultralytics downloads a checkpoint that it does not find."""
-    if launcher.offline and weights.endswith(".pt") and not Path(weights).is_file():
-        raise UserError(
-            f"detector.weights is {weights}, which is not a file here, and compute nodes are taken to be "
-            "offline. Download it to this folder, or set detector.weights=shipped or launcher.offline=false."
-        )
-
-
 def _missing_files(folder: Path) -> list[str]:
     needed = {"config.json", "tokenizer_config.json"}
     index = folder / "model.safetensors.index.json"

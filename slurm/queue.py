@@ -40,8 +40,10 @@ def log_path(run_dir: Path, job_id: str) -> Path:
 
 def queue_states(job_ids: Sequence[str]) -> dict[str, JobState]:
     """The jobs that SLURM still remembers. This asks squeue, as many sites run no accounting."""
-    if not job_ids or shutil.which("squeue") is None:
+    if not job_ids:
         return {}
+    if shutil.which("squeue") is None:
+        raise UserError("squeue is not on PATH")
     command = ["squeue", "--noheader", "--states=all", "--format=%i|%T|%r", f"--jobs={','.join(job_ids)}"]
     answer = subprocess.run(command, capture_output=True, text=True)
     if answer.returncode != 0 and "Invalid job id" not in answer.stderr:

@@ -6,7 +6,7 @@ from pathlib import Path
 from ..runtime.errors import UserError
 from ..runtime.runs import RECORD_FILE, RunFolder, is_run
 from ..runtime.tracking import read_metrics
-from .queue import job_folder, log_path, queue_states, recorded_jobs
+from .queue import JobState, job_folder, log_path, queue_states, recorded_jobs
 
 _ORDER = ("synth", "samples", "base", "detector", "tracer", "sft", "mine", "grpo", "lora", "eval")
 
@@ -27,7 +27,10 @@ def run_status(run_dir: Path) -> list[StageStatus]:
     if not is_run(run_dir) and not job_folder(run_dir).is_dir():
         raise UserError(f"{run_dir} is not a run folder")
     run, jobs = RunFolder(run_dir), recorded_jobs(run_dir)
-    states = queue_states(list(jobs.values()))
+    try:
+        states = queue_states(list(jobs.values()))
+    except UserError:  # The run folder still has much to say when SLURM does not answer.
+        states = dict.fromkeys(jobs.values(), JobState("unknown", "squeue failed"))
     stages = {path.parent.name for path in run_dir.glob(f"[!.]*/{RECORD_FILE}")}
     stages |= {path.stem for path in job_folder(run_dir).glob("*.sbatch")}
     rows = []

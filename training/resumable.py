@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError
-from transformers import Trainer, TrainerCallback, TrainerControl, TrainerState
+from transformers import PreTrainedModel, Trainer, TrainerCallback, TrainerControl, TrainerState
 
 from ..conf.cluster import CheckpointConfig
 from ..runtime import ranks
@@ -43,6 +43,22 @@ class Resumable(Trainer):
 
     def _layout(self) -> str:
         return f"{ranks.world_size()} rank(s) {'with' if self.is_deepspeed_enabled else 'without'} ZeRO-3"
+
+    def _save(self, output_dir: str | None = None, state_dict: dict | None = None) -> None:
+        if self.is_deepspeed_enabled:
+            # A sharded load leaves renamings here that it never applied. Undone on saving, they would
+            # give Qwen2.5-VL's language model names that nothing loads. None takes the family's own.
+            self.model._weight_conversions = None  # pyright: ignore
+        super()._save(output_dir, state_dict)
+
+    def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
+        model = self.model if model is None else model
+        if not isinstance(model, PreTrainedModel):
+            super()._load_from_checkpoint(resume_from_checkpoint, model)
+            return
+        # Trainer would match weights by their names on disk, and pass over Qwen2.5-VL's, which differ.
+        saved = type(model).from_pretrained(resume_from_checkpoint, dtype=model.dtype)
+        model.load_state_dict(saved.state_dict())
 
     def _get_output_dir(self, trial: Any) -> str:
         return str(self._checkpoints.drafts)

@@ -8,6 +8,7 @@ from diagramnet.conf.cluster import JobResources, LauncherConfig
 from diagramnet.runtime.errors import UserError
 from diagramnet.slurm.jobs import Job, seconds_of
 from diagramnet.slurm.preflight import check_model
+from diagramnet.slurm.status import run_status
 from diagramnet.slurm.submit import submit
 from diagramnet.slurm.supervisor import stage_command
 
@@ -112,3 +113,12 @@ def test_offline_nodes_need_every_shard_of_the_model_in_the_cache(tmp_path, monk
 
     (snapshot / "second.safetensors").touch()
     check_model("maker/model", SITE)
+
+
+def test_status_works_where_slurm_does_not_answer(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    submit(JOBS, SITE, tmp_path, dry_run=True)
+    (tmp_path / "slurm" / "sft.id").write_text("7\n")
+
+    states = {row.stage: row.job_state for row in run_status(tmp_path)}
+    assert states == {"detector": None, "sft": "unknown (squeue failed)", "eval": None}

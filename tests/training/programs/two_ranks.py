@@ -1,0 +1,46 @@
+"""Runs pickled calls on every rank. Starting ranks is slow, so one launch serves many tests."""
+
+import json
+import pickle
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from torch.nn.modules.module import register_module_forward_pre_hook
+
+from diagramnet.runtime import ranks
+from diagramnet.runtime.preemption import Preempted
+from diagramnet.runtime.tracking import Tracker
+
+
+class WarnedTracker(Tracker):
+    """Sends SIGTERM to the last rank alone, after the first step."""
+
+    def log(self, metrics, step=None):
+        if step == 1 and ranks.rank() == ranks.world_size() - 1:
+            signal.raise_signal(signal.SIGTERM)
+
+
+def main(folder):
+    sharded = {}
+    for name, (train, warned) in pickle.loads((folder / "cases.pickle").read_bytes()).items():
+        out = folder / name
+        out.mkdir(exist_ok=True)
+
+        def note_shards(module, _, name=name):
+            for parameter in module.parameters(recurse=False):
+                if hasattr(parameter, "ds_tensor") and parameter.ds_tensor.numel() < parameter.ds_numel:
+                    sharded[name] = True
+
+        if warned:
+            with suppress(Preempted):
+                train(out=out, tracker=WarnedTracker())
+        with register_module_forward_pre_hook(note_shards):
+            train(out=out, tracker=Tracker(out if ranks.is_main() else None))
+    if ranks.is_main():
+        (folder / "sharded.json").write_text(json.dumps(sorted(sharded)))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
