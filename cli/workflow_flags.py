@@ -22,8 +22,8 @@ def add_workflow_flags(parser: argparse.ArgumentParser) -> None:
     add("--marks", action=argparse.BooleanOptionalAction, help="number the boxes on the model's picture")
     add("--reason", action=argparse.BooleanOptionalAction, help="ask for the steps before an answer")
     add("--votes", type=_positive, default=1, metavar="N", help="take the commonest of N sampled answers")
-    add("--detector", metavar="ONNX|RUN_DIR", help="other weights than the shipped ones")
-    add("--tracer", metavar="ONNX|RUN_DIR", help="other weights than the shipped ones")
+    add("--detector", metavar="ONNX|RUN_DIR|shipped", help="default: the run's of --model, else shipped")
+    add("--tracer", metavar="ONNX|RUN_DIR|shipped", help="default: the run's of --model, else shipped")
     add("--threads", type=_positive, metavar="N", help="cores for the built-in models (default: all)")
 
     add = parser.add_argument_group("served models").add_argument

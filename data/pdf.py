@@ -89,4 +89,4 @@ def _is_drawn(piece: np.ndarray, point: float, page: tuple[int, ...]) -> bool:
     if height > _LARGER_THAN_A_LETTER * point:
         return True
     rule = height < 3 * point and width > 0.3 * page[1]
-    return not rule and bool(piece.mean(1).max() > 0.9 or width > _SMALLEST_FIGURE * point)
+    return not rule and bool(piece[height // 2].mean() > 0.95 or width > _SMALLEST_FIGURE * point)

@@ -24,6 +24,7 @@ from .sources import OVERLAY_SUFFIX, Source
 
 # Starting a process and loading its models costs about as much as reading this many diagrams.
 _SOURCES_PER_PROCESS = 6
+_SURE_COMPONENT = 0.7
 _PDF_LOCK = threading.Lock()  # PDFium is not thread-safe.
 
 
@@ -99,8 +100,11 @@ def _images(source: Source) -> list[Image.Image]:
 
 
 def _is_block_diagram(result: Result) -> bool:
-    """Plots and photographs have no wires, and the cells of a table touch each other."""
+    """A plot has no sure components but its legend, and the cells of a table touch each other."""
     diagram = result.diagram
+    sure = sum((component.confidence or 1) >= _SURE_COMPONENT for component in diagram.components)
+    if sure < max(2, len(diagram.components) / 2) and diagram.components:
+        return False
     if not diagram.edges:
         return bool(result.unanswered)
     grown = [(x1 - 4, y1 - 4, x2 + 4, y2 + 4) for x1, y1, x2, y2 in diagram.boxes]

@@ -57,8 +57,8 @@ def open_workflow(options: Options, *, questions: bool = False) -> Workflow:
     name = run.model if run else options.model
     other_work = questions or options.names == "vlm"
     reasoner = options.reasoner or ("vlm" if name and (run or not other_work) else "tracer")
-    detector = _weights(options.detector, "detector") or trained.detector
-    tracer = _weights(options.tracer, "tracer") or trained.tracer
+    detector = _weights(options.detector or trained.detector, "detector")
+    tracer = _weights(options.tracer or trained.tracer, "tracer")
     model = _load(str(name), options) if name and (other_work or reasoner != "tracer") else None
     return build_workflow(
         model,
@@ -76,7 +76,7 @@ def open_workflow(options: Options, *, questions: bool = False) -> Workflow:
 
 
 def _weights(source: str | Path | None, stage: str) -> Path | None:
-    if source is None:
+    if source is None or source == "shipped":
         return None
     path = Path(source)
     weights = getattr(open_run(path), stage) if is_run(path) else path

@@ -24,7 +24,7 @@ class Options:
     """None asks for steps before an answer unless the model was trained without them."""
     votes: int = 1
     detector: str | Path | None = None
-    """An ONNX file or a run folder. None takes the run's of `model`, or else the shipped one."""
+    """An ONNX file, a run folder or "shipped". None takes the run's of `model`, or else the shipped one."""
     tracer: str | Path | None = None
     key_variable: str = "OPENAI_API_KEY"
     concurrency: int = 8

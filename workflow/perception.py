@@ -20,11 +20,12 @@ from .answer_log import AnswerLog
 
 Namer = Callable[[Image.Image, Sequence[Box], AnswerLog], list[str]]
 
+# It gives no example of a type, as a small model would answer with that.
 _NAME_PROMPT = Prompt(
     "listing",
     "",
-    "Name the block diagram component in the middle of this picture. Reply only with its text or caption, "
-    "on one line. If it has none, reply with its type, such as Sum, Mixer or Gain.",
+    "What text is written on the block in the middle of this picture? If there is none, give its caption or "
+    "the type of the symbol. Reply with that alone.",
 )
 _MAX_NAME_LENGTH = 80
 

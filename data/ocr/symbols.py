@@ -75,7 +75,7 @@ def empty_type(shape: Shape) -> str:
 
 def rate_sign(strokes: np.ndarray) -> str | None:
     """An arrow or a slash before a number, which the model takes for a 1."""
-    if min(strokes.shape) > 2 and np.corrcoef(np.nonzero(strokes))[0, 1] < -0.85:
+    if min(strokes.shape) > 2 and np.corrcoef(np.nonzero(strokes)).min() < -0.85:
         return "/"
     for sign, rows in (("↑", strokes), ("↓", strokes[::-1])):
         head, tail = rows[: len(rows) // 2].any(0), rows[-max(len(rows) // 3, 1) :].any(0)
