@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import trl
 from torch.nn.functional import pad
+from trl.trainer.grpo_config import GRPOConfig
+from trl.trainer.grpo_trainer import GRPOTrainer
 
 from ..conf.cluster import CheckpointConfig, DeepSpeedConfig
 from ..data.samples import Sample
@@ -43,7 +44,7 @@ def train_grpo(
     """Train, resuming from out/checkpoints, and return the model folder out/model."""
     if config.rollouts == "vllm" and find_spec("vllm") is None:
         raise UserError('grpo.rollouts=vllm needs vLLM: install "trl[vllm]", or leave rollouts at shared.')
-    with preparing(config, model, out, deepspeed, trl.GRPOConfig, **grpo_arguments(config)) as (
+    with preparing(config, model, out, deepspeed, GRPOConfig, **grpo_arguments(config)) as (
         backbone,
         args,
     ):
@@ -75,9 +76,10 @@ def grpo_arguments(config: GrpoConfig) -> dict[str, Any]:
     }
 
 
-class TreeGrpoTrainer(TreeTrainer, trl.GRPOTrainer):
+class TreeGrpoTrainer(TreeTrainer, GRPOTrainer):
     """Each step samples from the current weights and updates them once."""
 
+    args: Any
     config: GrpoConfig
 
     def __init__(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import peft
 import torch
-import trl
+from trl.trainer.sft_config import SFTConfig
 
 from ..conf.cluster import CheckpointConfig, DeepSpeedConfig
 from ..data.samples import Sample
@@ -46,7 +46,7 @@ def train_lora(
             continue
         own = [sample for sample in samples if sample.task == task]
         with preparing(
-            config, model, out / task, deepspeed, trl.SFTConfig, full_parameter=False, **SFT_ARGUMENTS
+            config, model, out / task, deepspeed, SFTConfig, full_parameter=False, **SFT_ARGUMENTS
         ) as (backbone, args):
             check_lengths(backbone, own)
             trainer = TreeSftTrainer(

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import trl
+from trl.trainer.sft_config import SFTConfig
+from trl.trainer.sft_trainer import SFTTrainer
 
 from ..conf.cluster import CheckpointConfig, DeepSpeedConfig
 from ..data.samples import Sample
@@ -30,14 +31,14 @@ def train_sft(
     checkpoint: CheckpointConfig | None = None,
 ) -> Path:
     """Train, resuming from out/checkpoints, and return the model folder out/model."""
-    with preparing(config, model, out, deepspeed, trl.SFTConfig, **SFT_ARGUMENTS) as (backbone, args):
+    with preparing(config, model, out, deepspeed, SFTConfig, **SFT_ARGUMENTS) as (backbone, args):
         check_lengths(backbone, samples)
         trainer = TreeSftTrainer(backbone, args, config, samples)
         trainer.fit(checkpoint or CheckpointConfig(), tracker)
         return trainer.save_whole(out / "model")
 
 
-class TreeSftTrainer(TreeTrainer, trl.SFTTrainer):
+class TreeSftTrainer(TreeTrainer, SFTTrainer):
     """The loss is the mean within each sample, then the task-weighted mean over the step's samples.
 
     So long reasoning cannot swamp Connection's few tokens, and how a step is split changes nothing.

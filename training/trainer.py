@@ -83,13 +83,14 @@ def preparing(
             report_to="none",
             remove_unused_columns=False,
             dataloader_pin_memory=False,
-            ddp_find_unused_parameters=False,
             **placed,
             **arguments,
         )
         # Small updates vanish in bf16 weights. DeepSpeed keeps its own fp32 copy.
         weights = torch.float32 if full_parameter and not deepspeed.enabled else None
-        backbone = load_backbone(replace(model, dtype="bfloat16" if args.bf16 else "float32"), weights)
+        model = replace(model, dtype="bfloat16" if args.bf16 else "float32")
+        backbone = load_backbone(model, weights, args.device)
+        args.ddp_find_unused_parameters = backbone.family is None
         if backbone.checkpoint.adapters:
             raise UserError(f"{model.name} holds adapters. Train on from its base, or from a merged export.")
         if config.freeze_vision:

@@ -37,10 +37,8 @@ class Backbone:
     token_budget: int
     dtype: torch.dtype
     """Of the computation. Weights that are being trained may be wider."""
-
-    @property
-    def device(self) -> torch.device:
-        return self.model.device
+    device: torch.device
+    """Of the computation, too. ZeRO-3 may keep the weights elsewhere."""
 
     @property
     def context_length(self) -> int:
@@ -111,8 +109,10 @@ def compute_dtype(config: ModelConfig) -> torch.dtype:
     return getattr(torch, config.dtype)
 
 
-def load_backbone(config: ModelConfig, weights_dtype: torch.dtype | None = None) -> Backbone:
-    """The full weights, without any adapters, on the CPU (or sharded, inside a ZeRO-3 placement)."""
+def load_backbone(
+    config: ModelConfig, weights_dtype: torch.dtype | None = None, device: torch.device | str = "cpu"
+) -> Backbone:
+    """The full weights, without any adapters. The caller, or its trainer, moves them to `device`."""
     checkpoint, dtype = read_checkpoint(config), compute_dtype(config)
     try:
         processor = AutoProcessor.from_pretrained(checkpoint.weights)
@@ -135,7 +135,9 @@ def load_backbone(config: ModelConfig, weights_dtype: torch.dtype | None = None)
     ends = sorted({encoder.end, encoder.tokenizer.eos_token_id})
     model.generation_config = GenerationConfig(eos_token_id=ends, pad_token_id=encoder.tokenizer.pad_token_id)
     shared_prefix = config.shared_prefix and family is not None
-    return Backbone(model, encoder, checkpoint, family, shared_prefix, config.token_budget, dtype)
+    return Backbone(
+        model, encoder, checkpoint, family, shared_prefix, config.token_budget, dtype, torch.device(device)
+    )
 
 
 @contextmanager

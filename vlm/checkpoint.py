@@ -99,9 +99,11 @@ def _folder(name: str) -> Path:
     if len(path.parts) != 2 or name.startswith((".", "~")) or path.parent.exists():
         raise UserError(f"{name}: no such model folder. A hub id has the form OWNER/NAME.")
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     try:
-        return Path(snapshot_download(name, allow_patterns=["config.json", MANIFEST, f"{ADAPTERS}/*"]))
+        with disable_progress_bars():
+            return Path(snapshot_download(name, allow_patterns=["config.json", MANIFEST, f"{ADAPTERS}/*"]))
     except Exception as error:  # The hub's errors share no base class.
         raise UserError(f"{name} is not a folder here, and the hub did not give it: {error}") from error
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
+from peft.tuners.lora import LoraLayer
 from PIL import Image
 
 from ..runtime import ranks
@@ -19,10 +20,12 @@ from .view import View
 
 class LocalModel:
     def __init__(self, config: ModelConfig) -> None:
-        self.backbone = load_backbone(config)
+        self.backbone = load_backbone(config, device=ranks.device())
         adapters = self.backbone.checkpoint.adapters
         self._peft = load_adapters(self.backbone.model, adapters) if adapters else None
-        self.backbone.model.to(ranks.device()).eval()
+        self.backbone.model.to(self.backbone.device).eval()
+        tower = set(self.backbone.model.modules()) - self.backbone.language_modules()
+        self._tower_is_adapted = any(isinstance(module, LoraLayer) for module in tower)
         self._last: tuple[Image.Image | None, str | None, Root] | None = None
         if self.backbone.shared_prefix:
             fall_back_if_wrong(self.backbone, tree_gap(self.backbone, self.backbone.model))
@@ -47,7 +50,7 @@ class LocalModel:
         encoder = self.backbone.encoder
         adapter = adapter if adapter in self.adapters else None
         with self._using(adapter):
-            root = self._root(image, adapter)
+            root = self._root(image, adapter if self._tower_is_adapted else None)
             prompts = encoder.prompts(root, [query.prompt.text for query in queries])
             requests = [self._request(query, prompt) for query, prompt in zip(queries, prompts, strict=True)]
             groups = decode(self.backbone, root, requests, sampling)

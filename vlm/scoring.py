@@ -56,14 +56,17 @@ def score(
     inputs, places = lay_out(backbone, root, branches, blank)
     with backbone.autocast():
         logits = model(**inputs, use_cache=False).logits.flatten(0, 1)
-    distributions = (logits.float() / temperature).log_softmax(-1)
+    if temperature != 1:
+        logits = logits.float() / temperature
+    distributions = logits.log_softmax(-1, dtype=torch.float32)
     where = padded(places, backbone.device)
     mask = padded([[1] * len(branch.answer) for branch in branches], backbone.device)
     log_probs = distributions[where, padded([branch.answer for branch in branches], backbone.device)] * mask
     if not entropy:
         return Scores(log_probs, mask, None)
-    with torch.no_grad():
-        return Scores(log_probs, mask, -(distributions.exp() * distributions).sum(-1)[where] * mask)
+    # In slices, as a whole copy of the distributions can take gigabytes.
+    entropies = torch.cat([-(rows.exp() * rows).sum(-1) for rows in distributions.detach().split(128)])
+    return Scores(log_probs, mask, entropies[where] * mask)
 
 
 def padded(rows: Sequence[Sequence[float]], device: torch.device) -> torch.Tensor:

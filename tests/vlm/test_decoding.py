@@ -33,7 +33,7 @@ def test_greedy_answers_equal_those_of_generate_one_by_one(family, request, tiny
     for tree in tiny_trees:
         expected = []
         for i, sample in enumerate(tree):
-            inputs = stock_inputs(backbone, sample, answered=False)
+            inputs = stock_inputs(backbone, sample, answered=False).to(backbone.device)
             tokens = backbone.model.generate(
                 **inputs, max_new_tokens=4 + 2 * i, do_sample=False, suppress_tokens=backbone.placeholders
             )
