@@ -6,7 +6,7 @@ from dataclasses import dataclass
 @dataclass
 class DetectorConfig:
     weights: str = "scratch"
-    """Where training starts: `scratch`, `shipped`, or an ultralytics checkpoint such as `yolo11n.pt`."""
+    """Where training starts: `scratch`, `shipped`, or a checkpoint file such as `yolo11n.pt`."""
     image_size: int = 512
     epochs: int = 40
     batch_size: int = 8

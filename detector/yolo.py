@@ -14,7 +14,10 @@ disable_telemetry()  # ultralytics reads the switches as it is imported.
 
 from ultralytics import YOLO  # noqa: E402
 from ultralytics.models.yolo.detect import DetectionTrainer  # noqa: E402
-from ultralytics.utils import USER_CONFIG_DIR, callbacks  # noqa: E402
+from ultralytics.utils import USER_CONFIG_DIR, callbacks, downloads  # noqa: E402
+
+# The original drops apostrophes from a path, then asks GitHub for the file that it cannot find.
+downloads.attempt_download_asset = lambda file, *_, **__: str(file)
 
 
 class Trainer(DetectionTrainer):
