@@ -3,13 +3,10 @@
 import argparse
 import json
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from ..runtime.errors import UserError
-
-_PROGRESS_FROM = 1_000  # diagrams; fewer take under a second
 
 
 def main(argv: list[str]) -> int:
@@ -22,7 +19,7 @@ def main(argv: list[str]) -> int:
     if arguments.out and arguments.out.resolve() == label_folder(arguments.labels).resolve():
         raise UserError(f"--out {arguments.out}: this folder holds the labels; name another")
     images = {path.stem: path for path in find_images(arguments.images)} if arguments.images else None
-    scores = score_files(arguments.labels, arguments.predictions, _progress)
+    scores = score_files(arguments.labels, arguments.predictions)
     for note in scores.notes:
         print(note, file=sys.stderr)
     summary = scores.summary()
@@ -54,15 +51,6 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object instead of a table")
     return parser
-
-
-def _progress(names: list[str]) -> Iterable[str]:
-    if len(names) < _PROGRESS_FROM or not sys.stderr.isatty():
-        return names
-    from rich.console import Console
-    from rich.progress import track
-
-    return track(names, "Scoring", console=Console(stderr=True), transient=True)
 
 
 def _table(summary: dict[str, Any], titles: dict[str, str]) -> str:

@@ -1,5 +1,6 @@
 """Finding users' files, and refusing those that are missing or too large."""
 
+import hashlib
 import os
 from collections.abc import Collection
 from pathlib import Path
@@ -14,6 +15,10 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from error
+
+
+def file_digest(path: Path, max_bytes: int) -> str:
+    return hashlib.sha256(read_bytes(path, max_bytes)).hexdigest()
 
 
 def find_files(folder: Path, suffixes: Collection[str], *, recursive: bool = False) -> list[Path]:

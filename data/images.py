@@ -53,6 +53,13 @@ def image_size(source: str | Path | bytes) -> tuple[int, int]:
         return (image.height, image.width) if sideways else image.size
 
 
+def encode_image(image: Image.Image, form: str = "PNG", **options: int) -> bytes:
+    """The content of an image file. `options` are Pillow's for that format."""
+    content = io.BytesIO()
+    image.save(content, form, **options)
+    return content.getvalue()
+
+
 def find_images(folder: Path, *, recursive: bool = True) -> list[Path]:
     return find_files(folder, IMAGE_SUFFIXES, recursive=recursive)
 

@@ -9,6 +9,7 @@ import yaml
 from pydantic import Field
 
 from ..runtime.errors import UserError
+from ..runtime.progress import progress
 from .checks import checked_box
 from .diagram import Author, Component, Diagram
 from .files import by_stem, find_files
@@ -181,7 +182,10 @@ def add_to_split(examples: Sequence[Example], folder: Path) -> list[Example]:
         if (other := present.get(example.name)) and not filecmp.cmp(other, example.image, shallow=False):
             raise UserError(f"{other} is another picture than {example.image}; rename one of them")
     missing = [example for example in examples if not (folder / "jsons" / f"{example.name}.json").exists()]
-    return [write_example(folder, e.name, present.get(e.name, e.image), e.diagram) for e in missing]
+    return [
+        write_example(folder, e.name, present.get(e.name, e.image), e.diagram)
+        for e in progress(missing, "Importing")
+    ]
 
 
 def _checked_size(image: Path, width: int | None, height: int | None) -> tuple[int, int]:

@@ -1,6 +1,5 @@
 """A split on disk: `images/NAME.ext` goes with `jsons/NAME.json`, in contest or native form."""
 
-import io
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -9,11 +8,12 @@ from PIL import Image
 
 from ..runtime.atomic import write_bytes, write_json
 from ..runtime.errors import UserError
+from ..runtime.progress import progress
 from .checks import checked_box
 from .contest import ContestFile, to_contest
 from .diagram import Diagram
 from .files import by_stem, find_files, read_bytes
-from .images import IMAGE_SUFFIXES, MAX_IMAGE_BYTES, find_images, image_size
+from .images import IMAGE_SUFFIXES, MAX_IMAGE_BYTES, encode_image, find_images, image_size
 from .labels import read_diagram
 from .native import NativeFile, to_native
 from .schema import blaming
@@ -45,7 +45,7 @@ def check_split(folder: Path) -> tuple[list[Example], list[str]]:
     images = by_stem(find_images(folder / "images", recursive=False))
     labels = by_stem(find_files(folder / "jsons", {".json"}))
     examples, faults = [], []
-    for name in sorted(images.keys() | labels.keys()):
+    for name in progress(sorted(images.keys() | labels.keys()), f"Reading {folder.name}"):
         if name not in labels:
             faults.append(f"{images[name]}: has no label {folder / 'jsons' / name}.json")
         elif name not in images:
@@ -78,7 +78,7 @@ def write_example(
     is_file = isinstance(image, Path)
     suffix = image.suffix if is_file and image.suffix.lower() in IMAGE_SUFFIXES else ".png"
     picture = folder / "images" / f"{name}{suffix}"
-    pixels = read_bytes(image, MAX_IMAGE_BYTES) if is_file else _as_png(image)
+    pixels = read_bytes(image, MAX_IMAGE_BYTES) if is_file else encode_image(image)
     is_in_place = picture.exists() and picture.read_bytes() == pixels
     for path in [label] if is_in_place else [label, picture]:
         if path.exists() and not overwrite:
@@ -95,9 +95,3 @@ def write_example(
         write_bytes(picture, pixels)
     write_json(label, content)
     return Example(name, picture, stored)
-
-
-def _as_png(image: Image.Image) -> bytes:
-    content = io.BytesIO()
-    image.save(content, "PNG")
-    return content.getvalue()

@@ -1,19 +1,18 @@
 """Scoring files: labels and predictions pair up by name."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection
 from pathlib import Path
 
 from ..data.files import by_stem, find_files
 from ..data.images import find_images
 from ..data.splits import summarize_faults
 from ..runtime.errors import UserError
+from ..runtime.progress import progress
 from .score import Scores, score_image
 from .sheet import Sheet, read_sheet
 
 
-def score_files(
-    labels: Path, predictions: Path, progress: Callable[[list[str]], Iterable[str]] = iter
-) -> Scores:
+def score_files(labels: Path, predictions: Path) -> Scores:
     """Each path is a folder of JSON files, a split that has one in `jsons/`, or a single file."""
     label_files, prediction_files = _json_files(labels), _json_files(predictions)
     if not label_files:
@@ -22,7 +21,7 @@ def score_files(
         prediction_files = {labels.stem: predictions}
 
     per_image, faults, unlike_inputs = {}, [], []
-    for name in progress(sorted(label_files)):
+    for name in progress(sorted(label_files), "Scoring"):
         try:
             label = read_sheet(label_files[name], is_label=True)
             prediction = (

@@ -1,14 +1,13 @@
 """The files that `score --out` writes, among them one HTML page that needs no other file."""
 
 import base64
-import io
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from ..data.images import load_image
+from ..data.images import encode_image, load_image
 from ..runtime.atomic import write_json, write_text
 from ..runtime.errors import UserError
 from .marks import box_marks, edge_marks
@@ -83,6 +82,5 @@ def _embedded(path: Path) -> tuple[str, tuple[int, int]]:
     image = load_image(path)
     size = image.size
     image.thumbnail((_PICTURE_SIDE, _PICTURE_SIDE))
-    content = io.BytesIO()
-    image.save(content, "WEBP", quality=70, method=0)
-    return "data:image/webp;base64," + base64.b64encode(content.getvalue()).decode(), size
+    content = encode_image(image, "WEBP", quality=70, method=0)
+    return "data:image/webp;base64," + base64.b64encode(content).decode(), size

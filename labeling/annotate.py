@@ -1,6 +1,5 @@
 """Pre-label images with the workflow, for a person to correct."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -8,11 +7,11 @@ from pathlib import Path
 from typing import Literal
 
 from ..data.diagram import Diagram
-from ..data.files import read_bytes
+from ..data.files import file_digest
 from ..data.images import IMAGE_SUFFIXES, MAX_IMAGE_BYTES, find_images
 from ..data.splits import write_example
 from ..runtime.errors import UserError
-from ..runtime.progress import counting
+from ..runtime.progress import counted
 from ..workflow import Options, Workflow
 from ..workflow.api import describe_problems
 from ..workflow.batch import Outcome, recognize_all
@@ -33,7 +32,7 @@ def annotate(paths: Sequence[Path], split: Path, workflow: Workflow, options: Op
     """Add the images to the split. An image is known by its content, and one that has a label keeps it."""
     store, images = LabelStore(split), _find_inputs(paths)
     present = find_images(split / "images", recursive=False) if (split / "images").is_dir() else []
-    known = {_digest(image): image for image in present}
+    known = {file_digest(image, MAX_IMAGE_BYTES): image for image in present}
     stems = Stems(Source(image) for image in images)
     for stem in {path.stem for path in (*present, *(split / "jsons").glob("*.[jJ][sS][oO][nN]"))}:
         stems.take(stem)
@@ -42,7 +41,7 @@ def annotate(paths: Sequence[Path], split: Path, workflow: Workflow, options: Op
     seen: dict[str, Path] = {}
     for image in images:
         try:
-            digest = _digest(image)
+            digest = file_digest(image, MAX_IMAGE_BYTES)
         except UserError as error:
             yield Step("failed", message=str(error))
             continue
@@ -57,10 +56,9 @@ def annotate(paths: Sequence[Path], split: Path, workflow: Workflow, options: Op
             names[stored or image] = stored.stem if stored else stems.take(image.stem)
 
     outcomes = recognize_all(workflow, options, [Source(image) for image in names])
-    with closing(outcomes), counting("Labelling", len(names)) as advance:
-        for outcome in outcomes:
+    with closing(outcomes):
+        for outcome in counted(outcomes, "Labelling", len(names)):
             yield _store(outcome, names[outcome.source.path], store)
-            advance()
 
 
 def _find_inputs(paths: Sequence[Path]) -> list[Path]:
@@ -71,10 +69,6 @@ def _find_inputs(paths: Sequence[Path]) -> list[Path]:
             raise UserError(f"{path}: neither an image nor a folder of images")
         images += found
     return list({image.resolve(): image for image in images}.values())
-
-
-def _digest(image: Path) -> str:
-    return hashlib.sha256(read_bytes(image, MAX_IMAGE_BYTES)).hexdigest()
 
 
 def _store(outcome: Outcome, name: str, store: LabelStore) -> Step:

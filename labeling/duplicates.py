@@ -5,23 +5,28 @@ Thumbnails only propose a few partners for each picture, and each of those is co
 """
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
+from ..data.files import file_digest
+from ..data.images import MAX_IMAGE_BYTES
 from ..data.splits import Example, summarize_faults
+from ..runtime.cache import Cache
 from ..runtime.errors import UserError
-from ..runtime.machine import usable_cores
-from ..runtime.progress import counting, progress
+from ..runtime.machine import cache_folder, usable_cores
+from ..runtime.progress import counted, progress
+from ..runtime.threads import map_in_threads
 from .likeness import THUMBNAIL, Likeness, compare, read_figures
 
 _MIN_CORRELATION = 0.85
 _MAX_ASPECT_CHANGE = 0.15
 _PARTNERS = 2
 _ROWS_AT_ONCE = 512
+_SEARCH_VERSION = 1
+"""Raised whenever the search may find more, so that earlier passes expire."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,23 +44,12 @@ class Gallery:
         self.unreadable: dict[Path, str] = {}
         self._thumbnails = np.zeros((2, len(paths), THUMBNAIL**2), np.float32)
         self._aspects = np.zeros((2, len(paths)), np.float32)
-        pool = ThreadPoolExecutor(min(usable_cores(), 8))
-        try:
-            with counting("Reading images", len(paths)) as advance:
-                for _ in pool.map(self._read, range(len(paths))):
-                    advance()
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-    def _read(self, index: int) -> None:
-        try:
-            for window, figure in enumerate(read_figures(self.paths[index])):
-                self._thumbnails[window, index], self._aspects[window, index] = (
-                    figure.thumbnail,
-                    figure.aspect,
-                )
-        except UserError as error:
-            self.unreadable[self.paths[index]] = str(error)
+        outlines = map_in_threads(_outline, paths, min(usable_cores(), 8))
+        for index, outline in enumerate(counted(outlines, "Reading images", len(paths))):
+            if isinstance(outline, str):
+                self.unreadable[paths[index]] = outline
+            else:
+                self._thumbnails[:, index], self._aspects[:, index] = outline
 
     def duplicates(self, others: "Gallery | None" = None) -> list[Duplicate]:
         """The best match of each picture among `others`, or else among the pictures before it."""
@@ -83,14 +77,35 @@ class Gallery:
                         yield self.paths[index], others.paths[other], window
 
 
+def _outline(path: Path) -> tuple[list[np.ndarray], list[float]] | str:
+    """The thumbnail and the aspect of each window, or why the picture cannot be read."""
+    try:
+        figures = read_figures(path)
+    except UserError as error:
+        return str(error)
+    return [figure.thumbnail for figure in figures], [figure.aspect for figure in figures]
+
+
 def refuse_copies(train: Sequence[Example], held_out: Sequence[Example]) -> None:
-    """Raise if a training image is a copy of a held-out one, or if any cannot be read."""
+    """Raise if a training image is a copy of a held-out one, or if any cannot be read.
+
+    Files that have passed together are known by their content, and are not searched again.
+    """
     if not train or not held_out:
         return
-    training, tests = (Gallery([example.image for example in split]) for split in (train, held_out))
+    splits = [[example.image for example in split] for split in (train, held_out)]
+    passed = Cache(cache_folder("copies"))
+    contents = [
+        _SEARCH_VERSION,
+        *([file_digest(path, MAX_IMAGE_BYTES) for path in split] for split in splits),
+    ]
+    if passed.get(contents):
+        return
+    training, tests = map(Gallery, splits)
     if unreadable := training.unreadable | tests.unreadable:
         raise UserError(summarize_faults(sorted(unreadable.values())))
     copies = [pair for pair in training.duplicates(tests) if pair.likeness == "copy"]
     if copies:
         lines = summarize_faults([f"{pair.second} is a copy of {pair.first}" for pair in copies])
         raise UserError(f"training on an evaluation image would inflate the scores; remove these:\n{lines}")
+    passed.put(contents, True)

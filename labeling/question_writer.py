@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,7 +11,8 @@ from ..data.labels import read_diagram
 from ..data.order import has_placeholder_names
 from ..data.questions import to_question
 from ..runtime.errors import UserError
-from ..runtime.progress import counting
+from ..runtime.progress import counted
+from ..runtime.threads import map_in_threads
 from ..vlm.served import Chat, Client
 from ..vlm.served_model import DEFAULT_VIEW
 from .annotate import Step
@@ -30,14 +30,8 @@ class QuestionWriter:
 
     def write_all(self, images: Sequence[Path]) -> Iterator[Step]:
         """Each diagram gets questions once, so those that a person has deleted stay deleted."""
-        pool = ThreadPoolExecutor(self.client.endpoint.concurrency)
-        try:
-            with counting("Writing questions", len(images)) as advance:
-                for step in pool.map(self._write, images):
-                    yield step
-                    advance()
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        steps = map_in_threads(self._write, images, self.client.endpoint.concurrency)
+        return counted(steps, "Writing questions", len(images))
 
     def _write(self, path: Path) -> Step:
         name = path.stem

@@ -1,12 +1,11 @@
 """The diagrams under review, in the order in which they need a person."""
 
-import io
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..data.diagram import Diagram
-from ..data.images import image_size, load_image
+from ..data.images import encode_image, image_size, load_image
 from ..data.labels import read_diagram
 from ..data.native import NativeFile, to_native
 from ..data.ocr import read_names
@@ -59,16 +58,13 @@ class Review:
 
     def picture(self, entry: Entry) -> bytes:
         """As our loader sees it, since a browser might turn or colour the file differently."""
-        content = io.BytesIO()
-        load_image(entry.image).save(content, "PNG", compress_level=1)
-        return content.getvalue()
+        return encode_image(load_image(entry.image), compress_level=1)
 
     def read(self, entry: Entry) -> dict[str, Any]:
         revision = self._store.revision(entry.name)
         diagram = read_diagram(self._store.label_path(entry.name), image_size(entry.image))
-        if has_placeholder_names(
-            diagram
-        ):  # Once a person had renamed one, the rest would pass for true names.
+        # Once a person had renamed one, the rest would pass for true names.
+        if has_placeholder_names(diagram):
             diagram = with_unique_names(diagram, read_names(load_image(entry.image), diagram.boxes))
         label = to_native(diagram)
         for component in label["components"]:

@@ -1,6 +1,5 @@
 """A split that is being labelled. `annotate` and `review` may both work on it, and neither loses an edit."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Literal
 from filelock import FileLock
 
 from ..data.diagram import Diagram
-from ..data.files import read_bytes
+from ..data.files import file_digest
 from ..data.native import write_native
 from ..data.schema import MAX_JSON_BYTES, Record, blaming, read_json
 from ..runtime.atomic import write_bytes, write_json
@@ -41,7 +40,7 @@ class LabelStore:
             yield
 
     def revision(self, name: str) -> str:
-        return hashlib.sha256(read_bytes(self.label_path(name), MAX_JSON_BYTES)).hexdigest()
+        return file_digest(self.label_path(name), MAX_JSON_BYTES)
 
     def notes(self, name: str) -> Notes:
         if not (path := self.folder / "notes" / f"{name}.json").exists():

@@ -36,20 +36,24 @@ def counting(label: str, total: int) -> Iterator[Callable[[], None]]:
         yield advance
 
 
-def progress(items: Sequence[Item], label: str) -> Iterable[Item]:
-    with counting(label, len(items)) as advance:
+def counted(items: Iterable[Item], label: str, total: int) -> Iterator[Item]:
+    with counting(label, total) as advance:
         for item in items:
             yield item
             advance()
+
+
+def progress(items: Sequence[Item], label: str) -> Iterator[Item]:
+    return counted(items, label, len(items))
 
 
 def map_with_progress(work: Callable[[Item], Result], items: Sequence[Item], label: str) -> list[Result]:
     """`ranks.map_in_order`, showing how far the first rank is with its share."""
     with counting(label, -(-len(items) // ranks.world_size())) as advance:
 
-        def counted(item: Item) -> Result:
+        def work_and_count(item: Item) -> Result:
             result = work(item)
             advance()
             return result
 
-        return ranks.map_in_order(counted, items)
+        return ranks.map_in_order(work_and_count, items)

@@ -1,13 +1,14 @@
 """A chat and its reply, and their form on the wire."""
 
 import base64
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from openai.types.chat import ChatCompletion
 from PIL import Image
+
+from ..data.images import encode_image
 
 Problem = Literal["refused", "empty", "cut off", "failed"]
 Parts = Sequence[str | Image.Image]
@@ -112,6 +113,4 @@ def read_tokens(response: object) -> Tokens:
 
 
 def _data_url(image: Image.Image) -> str:
-    encoded = io.BytesIO()
-    image.save(encoded, "PNG")
-    return "data:image/png;base64," + base64.b64encode(encoded.getvalue()).decode()
+    return "data:image/png;base64," + base64.b64encode(encode_image(image)).decode()

@@ -5,17 +5,17 @@ import os
 import re
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import openai
 
+from ..runtime.cache import Cache
 from ..runtime.errors import UserError
 from ..runtime.machine import cache_folder
+from ..runtime.threads import map_in_threads
 from .chat import Chat, Picture, Problem, Reply, chat_requests, read_reply, read_tokens
-from .reply_cache import ReplyCache
 
 __all__ = ["Chat", "Client", "Endpoint", "Picture", "Reply", "Usage"]
 
@@ -94,7 +94,7 @@ class Client:
             max_retries=endpoint.retries,
             timeout=endpoint.timeout,
         )
-        self._cache = ReplyCache(cache_folder("replies") if endpoint.cache == "default" else endpoint.cache)
+        self._cache = Cache(cache_folder("replies") if endpoint.cache == "default" else endpoint.cache)
         self._slots = threading.BoundedSemaphore(endpoint.concurrency)
         self._counting = threading.Lock()
         self._rejected: set[str] = set()
@@ -104,11 +104,8 @@ class Client:
         return self.chat_all([chat])[0]
 
     def chat_all(self, chats: Sequence[Chat]) -> list[Reply]:
-        pool = ThreadPoolExecutor(self.endpoint.concurrency)
-        try:
-            return list(pool.map(self._cached_chat, chat_requests(chats), [chat.sample for chat in chats]))
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        asked = zip(chat_requests(chats), (chat.sample for chat in chats), strict=True)
+        return list(map_in_threads(lambda pair: self._cached_chat(*pair), asked, self.endpoint.concurrency))
 
     def draw(self, prompt: str, size: str | None = None, sample: int = 0) -> Picture:
         """One picture from the image-generation endpoint."""
@@ -193,8 +190,8 @@ class Client:
         refused = getattr(error, "code", None) in _REFUSAL_CODES
         return _RequestError("refused" if refused else "failed", detail)
 
-    def _cache_key(self, request: dict[str, Any], sample: int) -> str:
-        return self._cache.key([self.endpoint.base_url.rstrip("/"), self.endpoint.model, request, sample])
+    def _cache_key(self, request: dict[str, Any], sample: int) -> list[object]:
+        return [self.endpoint.base_url.rstrip("/"), self.endpoint.model, request, sample]
 
     def _count(self, **amounts: int) -> None:
         with self._counting:

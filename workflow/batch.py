@@ -1,6 +1,5 @@
 """Many sources at once, on every core, with results in the order of the sources."""
 
-import io
 import multiprocessing
 import signal
 import threading
@@ -13,7 +12,7 @@ from functools import cache, partial
 from PIL import Image
 
 from ..data.geometry import iou_matrix
-from ..data.images import load_image
+from ..data.images import encode_image, load_image
 from ..export.overlay import draw_overlay
 from ..runtime.errors import UserError
 from ..runtime.machine import usable_cores
@@ -113,6 +112,4 @@ def _is_block_diagram(result: Result) -> bool:
 
 
 def _png(image: Image.Image) -> bytes:
-    content = io.BytesIO()
-    image.save(content, "PNG", compress_level=3)
-    return content.getvalue()
+    return encode_image(image, compress_level=3)

@@ -1,7 +1,6 @@
 """Perception agents: detect, order and name the components."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +14,7 @@ from ..data.order import in_row_major_order, with_unique_names
 from ..data.photographs import is_photograph
 from ..data.tasks import Prompt, end_to_end_prompt
 from ..detector.infer import Detector
+from ..runtime.threads import map_in_threads
 from ..vlm.interface import Model, Query
 from .answer_log import AnswerLog
 
@@ -82,8 +82,7 @@ class VlmNamer:
         def ask(box: Box) -> str:
             return self.model.answer(_with_surroundings(image, box), [Query(_NAME_PROMPT, 48)])[0][0]
 
-        with ThreadPoolExecutor(self.at_once) as pool:
-            texts = list(pool.map(ask, boxes))
+        texts = map_in_threads(ask, boxes, self.at_once)
         names = [log.read(text, _parse_name, "name", index) or "" for index, text in enumerate(texts)]
         spares = names if all(names) else read_names(image, boxes)
         return [name or spare for name, spare in zip(names, spares, strict=True)]

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from PIL import Image
 
 from ...runtime.machine import usable_cores
+from ...runtime.threads import map_in_threads
 from ..diagram import Box
 from ..paper import on_light_paper
 from .captions import read_caption
@@ -30,8 +30,7 @@ def read_names(image: Image.Image, boxes: Sequence[Box], threads: int | None = N
         return []
     grey = on_light_paper(image)
     recognizer()  # Loaded once, before the threads race for it.
-    with ThreadPoolExecutor(threads or min(usable_cores(), 4)) as pool:
-        return list(pool.map(lambda box: _name(grey, box, boxes), boxes))
+    return list(map_in_threads(lambda box: _name(grey, box, boxes), boxes, threads or min(usable_cores(), 4)))
 
 
 def _name(grey: np.ndarray, box: Box, boxes: Sequence[Box]) -> str:

@@ -12,7 +12,6 @@ from .shapes import draw_block
 from .wires import Net, Wire, draw_net
 
 NAMES = ("ADC", "DAC", "LPF", "VCO", "PFD", "LNA", "DSP", "CPU")
-SIZE = (168, 112)
 """Each of the six cells is two by two of Qwen2.5-VL's 28-pixel tokens."""
 _LOOK = Look(em=14, ink="black", corner=0, wire_width=0.14, head_length=0.65, head_width=0.75)
 _CELL = 4.0

@@ -10,6 +10,7 @@ from diagramnet.data.splits import Example, write_example
 from diagramnet.data.synth import SynthConfig, generate, systems, write_split
 from diagramnet.data.synth.drawing import draw
 from diagramnet.data.synth.look import Look
+from diagramnet.labeling import duplicates
 from diagramnet.labeling.duplicates import Gallery, refuse_copies
 from diagramnet.runtime.errors import UserError
 
@@ -45,6 +46,19 @@ def test_a_copy_of_an_evaluation_image_is_refused(tmp_path, change):
     train = [saved(tmp_path / "other.png", generate(2, PLL)[0]), saved(tmp_path / "copy.jpg", change(image))]
     with pytest.raises(UserError, match=r"copy\.jpg is a copy of .*held\.png$"):
         refuse_copies(train, [saved(tmp_path / "held.png", image)])
+
+
+def test_a_pass_is_remembered_until_a_file_changes(tmp_path, monkeypatch):
+    held = generate(1, PLL)[0]
+    splits = [saved(tmp_path / "a.png", generate(2, PLL)[0])], [saved(tmp_path / "held.png", held)]
+    refuse_copies(*splits)
+    with monkeypatch.context() as patch:
+        patch.setattr(duplicates, "read_figures", lambda path: pytest.fail(f"{path} was read again"))
+        refuse_copies(*splits)
+    saved(tmp_path / "a.png", held)
+    for _ in range(2):
+        with pytest.raises(UserError, match="is a copy of"):
+            refuse_copies(*splits)
 
 
 def test_one_changed_digit_makes_a_variant(tmp_path):
