@@ -49,6 +49,7 @@ def _without(captions: Sequence[Box], grey: np.ndarray) -> np.ndarray:
     is_letter = np.zeros(len(stats), np.uint8)
     for box in captions:
         is_letter |= ((starts + 2 >= box[:2]) & (ends - 2 <= box[2:])).all(axis=1)
-    letters = cv2.dilate(is_letter[pieces], np.ones((5, 5), np.uint8)) & ((pieces == 0) | is_letter[pieces])
+    strokes = is_letter[np.asarray(pieces, int)]
+    letters = cv2.dilate(strokes, np.ones((5, 5), np.uint8)) & ((pieces == 0) | strokes)
     paper = cv2.dilate(grey, np.ones((9, 9), np.uint8))
     return np.where(letters, paper, grey)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import unicodedata
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -22,7 +23,7 @@ _UNWRITABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
 def one_line(text: str) -> str:
-    return " ".join(_UNWRITABLE.sub(" ", text).split())
+    return " ".join(unicodedata.normalize("NFC", _UNWRITABLE.sub(" ", text)).split())
 
 
 def digest(text: str) -> str:

@@ -2,7 +2,6 @@
 
 import re
 import textwrap
-import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -74,7 +73,7 @@ def _pdf_pages(path: Path, content: bytes) -> list[str]:
 
 def _passages(page: str) -> Iterator[str]:
     """Paragraphs, with the long ones divided between sentences."""
-    for paragraph in re.split(r"\n\s*\n", unicodedata.normalize("NFC", page)):
+    for paragraph in re.split(r"\n\s*\n", page):
         passage = ""
         for sentence in re.split(r"(?<=[.!?]) ", one_line(paragraph)):
             for piece in textwrap.wrap(sentence, MAX_BLOCK_CHARACTERS, break_on_hyphens=False):
