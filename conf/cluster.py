@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+_JOBS = ("synth", "detector", "tracer", "sft", "mine", "grpo", "lora", "eval")
+
 
 def _check_choice(key: str, value: str, choices: tuple[str, ...]) -> None:
     if value not in choices:
@@ -54,6 +56,8 @@ class LauncherConfig(JobResources):
     def __post_init__(self) -> None:
         super().__post_init__()
         _check_choice("name", self.name, ("local", "slurm"))
+        for stage in self.stages:
+            _check_choice("a key of stages", stage, _JOBS)
         _check_at_least("warning_seconds", self.warning_seconds, 1)
 
 

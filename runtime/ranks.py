@@ -51,7 +51,7 @@ def connect() -> None:
     if os.environ.get("LOCAL_WORLD_SIZE", "1") == str(world_size()):
         # On one machine nothing needs to listen beyond it.
         os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
-    store = dist.HashStore() if world_size() == 1 else None
+    store = dist.HashStore() if world_size() == 1 else None  # pyright: ignore[reportPrivateImportUsage]
     dist.init_process_group(backend, store=store, rank=rank(), world_size=world_size(), timeout=PATIENCE)
 
 
@@ -83,6 +83,19 @@ def on_main(work: Callable[[], Result]) -> Result:
     if isinstance(outcome, UserError):
         raise outcome
     return outcome
+
+
+def alone(work: Callable[[], Result]) -> Result:
+    """`on_main` for work that would take itself for one of many ranks, and wait for the others."""
+
+    def unaccompanied() -> Result:
+        size, os.environ["WORLD_SIZE"] = world_size(), "1"
+        try:
+            return work()
+        finally:
+            os.environ["WORLD_SIZE"] = str(size)
+
+    return work() if world_size() == 1 else on_main(unaccompanied)
 
 
 def map_in_order(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

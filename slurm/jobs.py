@@ -35,7 +35,9 @@ def resources_of(job: Job, launcher: LauncherConfig) -> JobResources:
         field.name: getattr(launcher if getattr(own, field.name) is None else own, field.name)
         for field in fields(JobResources)
     }
-    return JobResources(**values if job.ranked else values | {"nodes": 1})
+    if not job.ranked:
+        values["nodes"] = 1
+    return JobResources(**values)
 
 
 def seconds_of(time: str) -> int:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 
+from submitit import JobEnvironment
 from submitit.slurm.slurm import SlurmJobEnvironment
 
 from .jobs import JOB_VARIABLE
@@ -16,7 +17,7 @@ from .queue import queue_states
 _SAVE_SECONDS = 3600
 
 
-def stage_command(arguments: Sequence[str], ranks: int, job: SlurmJobEnvironment) -> list[str]:
+def stage_command(arguments: Sequence[str], ranks: int, job: JobEnvironment) -> list[str]:
     # -P keeps the working folder's `data` or `wandb` from shadowing installed packages.
     python = [sys.executable, "-P", "-m"]
     stage = [*python, "diagramnet.cli", *arguments]

@@ -73,7 +73,7 @@ def _run_step(step: Step, config: Config, sources: Sources, run: RunFolder) -> N
         if stage.ranked:
             stage.run(work)
         else:
-            ranks.on_main(lambda: stage.run(work))
+            ranks.alone(lambda: stage.run(work))
     ranks.barrier()
     finished = replace(record, status="finished", seconds=round(time.monotonic() - started, 1))
     ranks.on_main(lambda: run.write_record(step.folder, finished))
