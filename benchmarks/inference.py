@@ -34,7 +34,7 @@ def decode_baseline(work: Workload, batch_size: int, new_tokens: int = ANSWER_TO
 
 def recognize_baseline(work: Workload, batch_size: int) -> Measurement:
     """The paper's way. It is handed the labelled boxes, so neither detection nor naming costs it anything."""
-    return decode_baseline(work, batch_size=1, new_tokens=12)
+    return decode_baseline(work, batch_size, new_tokens=12)
 
 
 def _generate(backbone: Backbone, tree: list[Sample], batch_size: int, new_tokens: int) -> None:

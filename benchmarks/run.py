@@ -47,11 +47,11 @@ class Benchmark:
 
 
 BENCHMARKS = {
-    "sft": Benchmark("train_steps.sft_ours", "train_steps.sft_baseline", None, 1, (1,)),
+    "sft": Benchmark("train_steps.sft_ours", "train_steps.sft_baseline", None, 1, (1, 2)),
     "grpo": Benchmark(
-        "train_steps.grpo_ours", "train_steps.grpo_baseline", "connection", 1, (1,), questions=2
+        "train_steps.grpo_ours", "train_steps.grpo_baseline", "connection", 1, (1, 2), questions=2
     ),
-    "decode": Benchmark("inference.decode_ours", "inference.decode_baseline", "connection", 1, (4, 16)),
+    "decode": Benchmark("inference.decode_ours", "inference.decode_baseline", "connection", 1, (2, 8)),
     "recognize": Benchmark("run.recognize_ours", "inference.recognize_baseline", "connection", 3, (1,)),
 }
 _SUMMARY = (
