@@ -1,6 +1,5 @@
 """The JSON of the 2025 EDA Elite Challenge: `task1` holds components and `task2` questions."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -12,6 +11,7 @@ from .checks import check_ends, checked_box, find_name, index_names
 from .diagram import Box, Component, Diagram, Edge, Question, QuestionKind
 from .order import unique_names
 from .schema import MAX_COMPONENTS, Corners, Record
+from .tables import keyword
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True)]
 
@@ -19,7 +19,7 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True)]
 def _question_kind(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    return re.sub(r"[\s-]+", "_", value.strip().lower()).replace("single_choice", "multiple_choice")
+    return keyword(value).replace("single_choice", "multiple_choice")
 
 
 class Counts(Record):

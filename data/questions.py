@@ -1,6 +1,5 @@
 """A user's question file: CSV as in CMMLU and MMLU, JSON Lines, or a JSON list."""
 
-import csv
 import io
 import json
 import re
@@ -13,6 +12,7 @@ from typing import Any
 from ..runtime.errors import UserError
 from .diagram import Question
 from .schema import MAX_JSON_BYTES, blaming, read_json
+from .tables import keyword, table_rows
 from .text import read_text
 
 QUESTION_SUFFIXES = frozenset({".csv", ".tsv", ".jsonl", ".ndjson", ".json"})
@@ -68,7 +68,7 @@ def to_question(row: Mapping[str, Any]) -> Question:
 
 
 def _field(key: str) -> str:
-    name = re.sub(r"[\s-]+", "_", key.strip().lower())
+    name = keyword(key)
     return _ALIASES.get(name, name)
 
 
@@ -135,33 +135,8 @@ def _json_lines(path: Path) -> Iterator[tuple[str, Any]]:
             raise UserError(f"{path}: line {number}: not valid JSON: {error}") from error
 
 
-def _table(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
-    """The header is the first row with a `question` cell, and the separator is the one that reveals it."""
-    lines = _lines(path)
-    start, separator, header = _find_header(path, lines)
-    reader = csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True, strict=True)
-    try:
-        for cells in reader:
-            place = f"line {start + 1 + reader.line_num}"
-            if not any(cell.strip() for cell in cells) or [_field(cell) for cell in cells] == header:
-                continue
-            if any(cell.strip() for cell in cells[len(header) :]):
-                raise UserError(
-                    f"{path}: {place}: more cells than columns; quote any text that holds {separator!r}"
-                )
-            if "answer" in header[len(cells) :]:
-                raise UserError(f"{path}: {place}: the row ends before the `answer` column")
-            yield place, dict(zip(header, cells, strict=False))
-    except csv.Error as error:
-        raise UserError(f"{path}: line {start + 1 + reader.line_num}: not valid CSV: {error}") from error
-
-
-def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
-    for index, line in enumerate(lines[:50]):
-        for separator in ",;\t|":
-            cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
-            if "question" in (header := [_field(cell) for cell in cells]):
-                if repeated := [name for name in header if name and header.count(name) > 1]:
-                    raise UserError(f"{path}: line {index + 1}: two columns are called {repeated[0]!r}")
-                return index, separator, header
-    raise UserError(f"{path}: no header row with a `Question` column, such as Question,A,B,C,D,Answer")
+def _table(path: Path) -> Iterator[tuple[str, Any]]:
+    for number, row in table_rows(path, _lines(path), ["question"], _field):
+        if row.get("answer", "") is None:
+            raise UserError(f"{path}: line {number}: the row ends before the `answer` column")
+        yield f"line {number}", row

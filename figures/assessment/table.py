@@ -1,4 +1,4 @@
-"""CSV files as spreadsheets save them: any common separator, a title above the header, empty rows."""
+"""The CSV files of a study, with errors that name the line and the column."""
 
 import csv
 import io
@@ -8,15 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from ...data.tables import keyword, table_rows
 from ...runtime.errors import UserError
 from ..records import one_line, read_text
 
 T = TypeVar("T", bound=str)
 _FORMULA_STARTS = ("=", "+", "-", "@")
-
-
-def _keyword(text: str) -> str:
-    return re.sub(r"[\s_-]+", "_", text.strip().lower())
 
 
 @dataclass(frozen=True)
@@ -37,7 +34,7 @@ class Row:
 
     def choice(self, column: str, options: Collection[T]) -> T:
         for option in options:
-            if option == _keyword(self.text(column)):
+            if option == keyword(self.text(column)):
                 return option
         raise self.error(f"{column} is '{self.cells[column]}', not one of {', '.join(options)}")
 
@@ -50,28 +47,16 @@ class Row:
 
 def read_table(path: Path, required: Collection[str]) -> list[Row]:
     """The rows below the first line that names all the `required` columns."""
-    text = read_text(path)
-    for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        try:
-            header = next((names for cells in reader if set(required) <= set(names := _columns(cells))), None)
-            if header is None:
-                continue
-            lines = [(reader.line_num, [_unguarded(one_line(cell)) for cell in cells]) for cells in reader]
-        except csv.Error as error:
-            raise UserError(f"{path}, line {reader.line_num}: {error}") from error
-        if repeated := [name for name in header if name and header.count(name) > 1]:
-            raise UserError(f"{path}: two columns are named {repeated[0]}")
-        rows = []
-        for number, cells in lines:
-            if any(cells[len(header) :]):
-                raise UserError(f"{path}, line {number}: more cells than the header has columns")
-            if any(cells) and _columns(cells) != header:
-                rows.append(Row(f"{path}, line {number}", dict(zip(header, cells, strict=False))))
-        if not rows:
-            raise UserError(f"{path}: no rows below the header")
-        return rows
-    raise UserError(f"{path}: no header with the columns {', '.join(required)}")
+    lines = io.StringIO(read_text(path)).readlines()
+    rows = [
+        Row(
+            f"{path}: line {number}", {name: _unguarded(one_line(cell or "")) for name, cell in cells.items()}
+        )
+        for number, cells in table_rows(path, lines, required, _column)
+    ]
+    if not rows:
+        raise UserError(f"{path}: no rows below the header")
+    return rows
 
 
 def format_table(rows: Iterable[Mapping[str, object]], columns: list[str]) -> str:
@@ -84,8 +69,8 @@ def format_table(rows: Iterable[Mapping[str, object]], columns: list[str]) -> st
     return buffer.getvalue()
 
 
-def _columns(cells: list[str]) -> list[str]:
-    return [re.sub(r"^relation(?=\d)", "relation_", _keyword(cell)) for cell in cells]
+def _column(name: str) -> str:
+    return re.sub(r"^relation(?=\d)", "relation_", keyword(name))
 
 
 def _unguarded(cell: str) -> str:

@@ -95,7 +95,7 @@ def test_a_table_as_a_spreadsheet_saves_it(figures, table):
         ("omitted", "proposition issue", "proposition 1 of A is flagged"),
         ("A,old,2", "A,old,1", "a second row"),
         ("B,new,1,correct,,no,0\n", "", "new has no figure for B"),
-        ("skill", "method", "no header with the columns"),
+        ("skill", "method", "no header row that names `paper`, `skill`"),
     ],
 )
 def test_faulty_labels_are_named(figures, table, old, new, message):
