@@ -1,7 +1,6 @@
 """The formats that a diagram can be written in, by the name that `--format` takes."""
 
 import json
-import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -9,6 +8,7 @@ from ..data.contest import to_contest
 from ..data.diagram import Diagram
 from ..data.native import to_native
 from ..data.order import with_unique_names
+from ..data.text import printable
 from .dot import to_dot
 from .drawio import to_drawio
 from .graphml import to_graphml
@@ -17,9 +17,6 @@ from .verilog import to_verilog
 
 Renderer = Callable[[Diagram, str], str]
 """From a diagram and its title to the text of a file."""
-
-# Line breaks would end a comment or a statement, and XML cannot hold the rest.
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
 
 
 class Format(NamedTuple):
@@ -33,8 +30,8 @@ def _json(convert: Callable[[Diagram], dict[str, Any]]) -> Renderer:
 
 def _with_printable_names(render: Renderer) -> Renderer:
     def clean_and_render(diagram: Diagram, title: str) -> str:
-        names = [_UNPRINTABLE.sub(" ", component.name) for component in diagram.components]
-        return render(with_unique_names(diagram, names), _UNPRINTABLE.sub(" ", title))
+        names = [printable(component.name) for component in diagram.components]
+        return render(with_unique_names(diagram, names), printable(title))
 
     return clean_and_render
 

@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, ConfigDict, ValidationError
 
 from ..data import schema
 from ..data.files import read_bytes
+from ..data.text import printable
 from ..data.text import read_text as read_utf8
 from ..runtime.atomic import write_text
 from ..runtime.errors import UserError
@@ -18,12 +19,9 @@ from ..runtime.errors import UserError
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 20_000_000
 
-# Control characters, lone surrogates and non-characters cannot be written into XML.
-_UNWRITABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
-
 
 def one_line(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", _UNWRITABLE.sub(" ", text)).split())
+    return " ".join(unicodedata.normalize("NFC", printable(text)).split())
 
 
 def digest(text: str) -> str:

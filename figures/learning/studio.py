@@ -1,7 +1,6 @@
 """Design and draw figures into an archive."""
 
 import hashlib
-import io
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -10,7 +9,7 @@ from pathlib import Path
 from PIL import Image
 
 from ...data.files import read_bytes
-from ...data.images import load_image
+from ...data.images import encode_image, load_image
 from ...runtime.atomic import write_bytes
 from ...runtime.errors import UserError
 from ..compiler import compile_prompt
@@ -93,9 +92,7 @@ class Studio:
 
 def encode_png(image: Image.Image) -> bytes:
     """The pixels alone: an image model may leave its prompt in a file's metadata."""
-    buffer = io.BytesIO()
-    Image.frombytes(image.mode, image.size, image.tobytes()).save(buffer, "PNG")
-    return buffer.getvalue()
+    return encode_image(Image.frombytes(image.mode, image.size, image.tobytes()))
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,7 @@
 """An editable draw.io file: boundaries hold their nodes, and wires stay attached when a node is moved."""
 
-from xml.etree import ElementTree as xml
-
 from ...data.diagram import Box, Point
+from ...export.mxgraph import LAYER, Page, pins
 from ..contract import Contract, Relation
 from . import style
 from .layout import Layout
@@ -18,12 +17,8 @@ _SHAPES = {
 
 
 def to_drawio(contract: Contract, layout: Layout) -> bytes:
-    document = xml.Element("mxfile")
-    page = xml.SubElement(document, "diagram", name=contract.title or "Figure", id="figure")
-    root = xml.SubElement(xml.SubElement(page, "mxGraphModel"), "root")
-    _cell(root, id="0")
-    _cell(root, id="1", parent="0")
-    parents: dict[str | None, tuple[str, Box]] = {None: ("1", layout.extent)}
+    page = Page(contract.title or "Figure")
+    parents: dict[str | None, tuple[str, Box]] = {None: (LAYER, layout.extent)}
     for index, (owner, frame) in enumerate(layout.boundaries.items()):
         title = layout.titles[owner]
         look = (
@@ -32,7 +27,7 @@ def to_drawio(contract: Contract, layout: Layout) -> bytes:
             f"spacingTop={title.y1 - frame.y1 - 5:.0f};fillColor={style.BOUNDARY_FILL};"
             f"strokeColor={style.BOUNDARY_OUTLINE};{_font(style.TITLE)}"
         )
-        _shape(root, f"boundary{index}", owner, look, frame, *parents[None])
+        _shape(page, f"boundary{index}", owner, look, frame, *parents[None])
         parents[owner] = (f"boundary{index}", frame)
     ids = {node.id: f"node{index}" for index, node in enumerate(contract.nodes)}
     for node in contract.nodes:
@@ -42,16 +37,10 @@ def to_drawio(contract: Contract, layout: Layout) -> bytes:
             f"strokeWidth={style.outline_width(node)};{_font(style.LABEL)}"
         )
         text = "\n".join(line.text for line in style.node_lines(node))
-        _shape(root, ids[node.id], text, look, layout.nodes[node.id], *parents[node.owner])
+        _shape(page, ids[node.id], text, look, layout.nodes[node.id], *parents[node.owner])
     for index, edge in enumerate(contract.edges):
-        ends = {"source": ids[edge.source], "target": ids[edge.target]}
-        _wire(_cell(root, **ends, id=f"edge{index}", edge="1", parent="1"), edge, layout)
-    xml.indent(document)
-    return xml.tostring(document, encoding="utf-8", xml_declaration=True)
-
-
-def _cell(root: xml.Element, **attributes: str) -> xml.Element:
-    return xml.SubElement(root, "mxCell", attributes)
+        _wire(page, f"edge{index}", (ids[edge.source], ids[edge.target]), edge, layout)
+    return page.text().encode()
 
 
 def _font(font: style.Font) -> str:
@@ -59,31 +48,24 @@ def _font(font: style.Font) -> str:
     return f"html=0;fontSize={font.size};fontColor={font.colour};"
 
 
-def _position(point: Point, origin: Point) -> dict[str, str]:
-    return {"x": f"{point[0] - origin[0]:.1f}", "y": f"{point[1] - origin[1]:.1f}"}
+def _position(point: Point, origin: Point) -> Point:
+    return point[0] - origin[0], point[1] - origin[1]
 
 
-def _shape(root: xml.Element, id: str, text: str, look: str, box: Box, parent: str, within: Box) -> None:
-    cell = _cell(root, id=id, value=text, style=look, vertex="1", parent=parent)
-    size = {"width": f"{box.width:.1f}", "height": f"{box.height:.1f}", "as": "geometry"}
-    xml.SubElement(cell, "mxGeometry", _position(box[:2], within[:2]) | size)
+def _shape(page: Page, id: str, text: str, look: str, box: Box, parent: str, within: Box) -> None:
+    page.add_shape(
+        id, text, look, Box(*_position(box[:2], within[:2]), *_position(box[2:], within[:2])), parent
+    )
 
 
-def _wire(cell: xml.Element, edge: Relation, layout: Layout) -> None:
+def _wire(page: Page, id: str, ends: tuple[str, str], edge: Relation, layout: Layout) -> None:
     route, colour = layout.routes[edge], style.WIRE_COLOURS[edge.kind]
-    look = f"edgeStyle=orthogonalEdgeStyle;rounded=1;arcSize=6;endArrow=block;endSize=5;strokeColor={colour};"
-    for name, (x, y), node in (("exit", route[0], edge.source), ("entry", route[-1], edge.target)):
-        box = layout.nodes[node]
-        look += f"{name}X={(x - box.x1) / box.width:.4f};{name}Y={(y - box.y1) / box.height:.4f};"
-        look += f"{name}Perimeter=0;"
-    cell.set("style", look + _font(style.CAPTION._replace(colour=colour)))
-    cell.set("value", "\n".join(line.text for line in caption_lines(edge)))
-    geometry = xml.SubElement(cell, "mxGeometry", {"relative": "1", "as": "geometry"})
-    corners = xml.SubElement(geometry, "Array", {"as": "points"})
-    for corner in route[1:-1]:
-        xml.SubElement(corners, "mxPoint", _position(corner, layout.extent[:2]))
-    if edge in layout.captions:
-        geometry.set("x", "-1")  # Anchors the caption to the start of the wire.
-        xml.SubElement(
-            geometry, "mxPoint", _position(layout.captions[edge].center, route[0]) | {"as": "offset"}
-        )
+    look = (
+        f"edgeStyle=orthogonalEdgeStyle;rounded=1;arcSize=6;endArrow=block;endSize=5;strokeColor={colour};"
+        f"{pins(route, layout.nodes[edge.source], layout.nodes[edge.target])}"
+        f"exitPerimeter=0;entryPerimeter=0;{_font(style.CAPTION._replace(colour=colour))}"
+    )
+    bends = [_position(corner, layout.extent[:2]) for corner in route[1:-1]]
+    caption = "\n".join(line.text for line in caption_lines(edge))
+    offset = _position(layout.captions[edge].center, route[0]) if edge in layout.captions else None
+    page.add_wire(id, ends, look, bends, caption, offset)
