@@ -13,6 +13,8 @@ MAX_GLYPHS = 300
 """More pieces than this are a texture or a picture."""
 
 MIN_CONFIDENCE = 0.5
+# An exponent set so high that it makes a row of its own.
+_RAISED_DELAY = re.compile(r"^- ?(\w) [zZ]$")
 
 
 def read_text(ink: Ink) -> Reading:
@@ -45,6 +47,7 @@ def read_glyphs(ink: Ink, glyphs: Sequence[Glyph]) -> Reading:
     if not parts:
         return Reading("", 0.0)
     text = re.sub(r"(?<=[A-Za-z]-) ", "", " ".join(part.text for part in parts))
+    text = _RAISED_DELAY.sub(r"z^-\1", text)
     return Reading(text, sum(part.confidence for part in parts) / len(parts))
 
 

@@ -1,7 +1,6 @@
 """One line of glyphs to text, with the indices, exponents and arrows that the model alone gets wrong."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,25 +9,31 @@ from ..diagram import Box
 from ..paper import rescale
 from .ink import Glyph, Ink, extent
 from .recognizer import Reading, recognizer
-from .symbols import rate_sign
+from .spelling import respell
+from .symbols import division_sign, rate_sign
 
 _SURE = 0.93
 _SHORT = 10
-_EXPONENT = re.compile(r"(?<=[zZse)])\s?([-−]\s?\w+|\d)")
+# The base is a variable or a bracket, and not the last letter of a word.
+_EXPONENT = re.compile(r"(?<=[zZse)])(?<![a-z]{3}[se])\s?([-−]\s?\w+|\d)")
 _SUPERSCRIPTS = re.compile("[⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹ⁿ]+")
-_PLAIN = str.maketrans({"−": "-", "∑": "Σ", "∆": "Δ"})
-# What else could be meant is far rarer in a block diagram.
-_CORRECTIONS = (
-    (re.compile(r"^十$"), "+"),
-    (re.compile(r"^一$"), "-"),
-    (re.compile(r"(?<=\b[A-Za-z])o(?=[(\[])"), "0"),
-    (re.compile(r"(?<![A-Za-z])[zZ](?:\^1|['lI])(?!\w)"), "z^-1"),
-    (re.compile(r"Z\^"), "z^"),
-)
 
 
 def read_line(ink: Ink, line: Sequence[Glyph]) -> Reading:
     line = sorted(line, key=lambda glyph: glyph.box.x1)
+    reading = _read_whole(ink, line)
+    if "÷" in reading.text or not (sign := division_sign(line)):
+        return reading
+    middle = sign[0].box.center[0]
+    before = [glyph for glyph in line if glyph not in sign and glyph.box.center[0] < middle]
+    after = [glyph for glyph in line if glyph not in sign and glyph not in before]
+    left, right = (read_line(ink, part) if part else Reading("", 1.0) for part in (before, after))
+    divided = Reading(f"{left.text} ÷{right.text}".strip(), min(left.confidence, right.confidence))
+    # A faint letter can fall into the same three pieces, but then the model reads it.
+    return max(divided, reading, key=lambda found: len(re.findall("[A-Za-z0-9]", found.text)))
+
+
+def _read_whole(ink: Ink, line: Sequence[Glyph]) -> Reading:
     crop = ink.crop(line)
     reading = recognizer().read(crop)
     if reading.confidence < _SURE and len(reading.text) < _SHORT:
@@ -42,10 +47,7 @@ def read_line(ink: Ink, line: Sequence[Glyph]) -> Reading:
             text, confidence = level.text, level.confidence
     if re.fullmatch(r"[1lIt|/(]\s?[\dA-Z]{1,2}", text) and len(line) > 1:
         text = (rate_sign(ink.strokes(line[0])) or text[0]) + text[1:]
-    text = " ".join(unicodedata.normalize("NFKC", text).translate(_PLAIN).split())
-    for misreading, meant in _CORRECTIONS:
-        text = misreading.sub(meant, text)
-    return Reading(text, confidence)
+    return Reading(respell(text), confidence)
 
 
 def _with_exponents(reading: Reading, line: Sequence[Glyph]) -> str:

@@ -16,7 +16,7 @@ from .layout import read_text
 from .recognizer import recognizer
 from .symbols import drawn_type, empty_type, shape_of, written_type
 
-OCR_VERSION = 1
+OCR_VERSION = 2
 """Raised whenever the same picture may get other names, so that caches of names expire."""
 
 # The text beside these names a signal, not the node.

@@ -1,11 +1,13 @@
 """Type names for symbols, from their outline and the drawing inside it."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import cv2
 import numpy as np
 
-from .ink import Block, extent
+from ..diagram import Box
+from .ink import Block, Glyph, extent
 
 Shape = Literal["round", "triangle", "trapezoid", "other"]
 
@@ -83,6 +85,22 @@ def rate_sign(strokes: np.ndarray) -> str | None:
         if centred and head.all() and tail.mean() < 0.55 and rows[0].mean() < 0.6:
             return sign
     return None
+
+
+def division_sign(line: Sequence[Glyph]) -> list[Glyph]:
+    """A bar and the two dots about its middle, if there are any. The model often reads only a minus."""
+    for bar in (glyph for glyph in line if glyph.box.width > 1.3 * glyph.box.height):
+        level, width = bar.box.center[1], bar.box.width
+        dots = [glyph for glyph in line if glyph is not bar and _is_dot(glyph.box, bar.box)]
+        offsets = sorted(dot.box.center[1] - level for dot in dots)
+        if len(dots) == 2 and offsets[0] < 0 < offsets[1] and abs(sum(offsets)) < 0.25 * width:
+            return [bar, *dots]
+    return []
+
+
+def _is_dot(box: Box, bar: Box) -> bool:
+    across, down = (abs(a - b) / bar.width for a, b in zip(box.center, bar.center, strict=True))
+    return max(box.width, box.height) < 0.5 * bar.width and across < 0.2 and down < 0.8
 
 
 def _stands_on_a_mast(block: Block) -> bool:

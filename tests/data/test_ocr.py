@@ -5,6 +5,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from diagramnet.data.diagram import Box
 from diagramnet.data.ocr import read_lines, read_names
+from diagramnet.data.ocr.spelling import respell
 from diagramnet.data.synth import SynthConfig, generate
 
 BLOCK = Box(100, 80, 260, 180)
@@ -59,6 +60,31 @@ class Sketch:
 def test_names(name, box, draw):
     image = draw(Sketch()).image
     assert read_names(image, [box]) == read_names(ImageOps.invert(image), [box]) == [name]
+
+
+@pytest.mark.parametrize(("bar", "gap"), [(16, 6), (22, 9), (30, 12)])
+def test_a_division_sign_is_kept(bar, gap):
+    sketch = Sketch().block().text("M", x=200, size=36).line(150 - bar / 2, 130, 150 + bar / 2, 130)
+    for y in (130.5 - gap, 130.5 + gap):
+        sketch.pen.circle((150, y), 1.6, "black")
+    assert read_names(sketch.image, [BLOCK]) == ["÷M"]
+
+
+@pytest.mark.parametrize(
+    ("read", "meant"),
+    [
+        ("H0{(z)", "H0(z)"),
+        ("F{s)", "F(s)"),
+        ("K1}", "K1"),
+        ("Im{x}", "Im{x}"),
+        ("1-z^-^1", "1-z^-1"),
+        ("^x", "x"),
+        ("Z^-l", "z^-1"),
+        ("s^2", "s^2"),
+    ],
+)
+def test_stray_braces_and_carets(read, meant):
+    assert respell(read) == meant
 
 
 @pytest.mark.parametrize("angle", [90, 270])
