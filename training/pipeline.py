@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 _LIBRARIES = (
     *("diagramnet", "torch", "transformers", "trl", "peft", "accelerate", "datasets"),
-    *("deepspeed", "ultralytics", "onnxruntime"),
+    *("deepspeed", "ultralytics", "ultralytics-opencv-headless", "onnxruntime"),
 )
 
 

@@ -59,7 +59,7 @@ def test_missing_data_stops_the_launch_before_any_script_is_written(tmp_path, ca
 
 @pytest.fixture(scope="module")
 def smoke(slurm, tmp_path_factory):
-    run = tmp_path_factory.mktemp("cluster") / 'the "first" run'
+    run = tmp_path_factory.mktemp("cluster") / "Ann's run"
     overrides = ["experiment=smoke", f"run.dir={run}", f"sft.max_steps={SFT_STEPS}"]
     assert main(["pipeline", *overrides, "launcher=slurm"]) == 0
     jobs = recorded_jobs(run)
