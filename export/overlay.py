@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import pairwise
+from statistics import median
 
 from PIL import Image, ImageDraw, ImageFont
 
@@ -26,8 +27,10 @@ def draw_overlay(image: Image.Image, diagram: Diagram) -> Image.Image:
     """A faded copy of `image` under the diagram. Doubtful edges are dashed, and show their confidence."""
     overlay = image.convert("RGB").point(lambda level: 128 + level * 127 / 255)
     draw = ImageDraw.Draw(overlay)
-    line = max(2, round(max(image.size) / 500))
-    text_size = max(10, round(max(image.size) / 90))
+    # Marks grow with the picture, but not past what the components of a crowded one leave room for.
+    sides = [math.sqrt(abs(box.width * box.height)) for box in diagram.boxes]
+    span = min(max(image.size), 20 * median(sides or [math.inf]))
+    line, text_size = max(2, round(span / 500)), max(10, round(span / 90))
     for component in diagram.components:
         draw.rectangle(component.box, outline=BOX_COLOUR, width=line)
     for edge in sorted(diagram.edges, key=is_doubtful):

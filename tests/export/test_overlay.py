@@ -33,3 +33,10 @@ def test_any_name_gets_a_tag():
 def test_an_edge_between_boxes_in_one_place():
     twins = Diagram((Component("A", Box(10, 30, 90, 60)),) * 2, (Edge(0, 1, 0.5),))
     assert DOUBTFUL_COLOUR in colours(draw_overlay(Image.new("L", (100, 70), 255), twins), (0, 0, 100, 70))
+
+
+def test_the_tags_of_a_crowded_picture_suit_its_components():
+    diagram = Diagram((Component("Filter", Box(100, 100, 160, 140)),))
+    overlay = draw_overlay(Image.new("RGB", (4000, 300), WHITE), diagram)
+    assert BOX_COLOUR in colours(overlay, (100, 90, 110, 95))
+    assert colours(overlay, (165, 0, 400, 300)) == {WHITE}
