@@ -5,6 +5,7 @@ import importlib
 from pathlib import Path
 
 from ..figures.contract import DEFAULT_SCOPE
+from .arguments import add_key_variable, positive
 
 FORMATS = ("svg", "pdf", "png", "drawio")
 _SKILL = "a folder of .md files, or a skill.json (default: the shipped skill)"
@@ -44,22 +45,11 @@ def main(argv: list[str]) -> int:
     return getattr(module, f"run_{arguments.action}")(arguments) or 0
 
 
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
-    return int(text)
-
-
 def _models(parser: argparse.ArgumentParser, required: bool) -> None:
     add = parser.add_argument_group("models, on OpenAI-compatible servers").add_argument
     add("--model", required=required, help="designs, criticises, edits and judges")
     add("--base-url", required=required, metavar="URL", help="such as http://localhost:8000/v1")
-    add(
-        "--key-variable",
-        default="OPENAI_API_KEY",
-        metavar="NAME",
-        help="holds the key (default: %(default)s)",
-    )
+    add_key_variable(add)
     add("--image-model", metavar="MODEL", help="draws in place of the built-in renderer")
     add("--image-base-url", metavar="URL", help="default: --base-url")
     add(
@@ -72,15 +62,13 @@ def _models(parser: argparse.ArgumentParser, required: bool) -> None:
     add("--scope", default=DEFAULT_SCOPE, help="what the figure covers (default: %(default)s)")
     add(
         "--max-tokens",
-        type=_positive,
+        type=positive,
         default=8192,
         metavar="N",
         help="for each reply (default: %(default)s)",
     )
     add("--temperature", type=float, default=1.0, metavar="T", help="default: %(default)s")
-    add(
-        "--budget", type=_positive, metavar="CALLS", help="stop at this many calls, counted over all launches"
-    )
+    add("--budget", type=positive, metavar="CALLS", help="stop at this many calls, counted over all launches")
 
 
 def _draw(parser: argparse.ArgumentParser) -> None:
@@ -130,7 +118,7 @@ def _transfer(parser: argparse.ArgumentParser) -> None:
     skills = "skills, or adapt runs, which bring their parent and both candidates; the first is the parent"
     parser.add_argument("--skills", type=Path, nargs="+", required=True, metavar="PATH", help=skills)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="repeat the command to resume")
-    parser.add_argument("--repetitions", type=_positive, default=2, metavar="N", help="default: %(default)s")
+    parser.add_argument("--repetitions", type=positive, default=2, metavar="N", help="default: %(default)s")
     parser.add_argument("--seed", type=int, default=0, help="orders the schedule (default: %(default)s)")
     _models(parser, required=True)
 

@@ -5,6 +5,8 @@ import sys
 from dataclasses import fields
 from typing import TYPE_CHECKING
 
+from .arguments import add_key_variable, positive
+
 if TYPE_CHECKING:
     from ..workflow import Options, Workflow
 
@@ -21,20 +23,15 @@ def add_workflow_flags(parser: argparse.ArgumentParser) -> None:
     add("--no-names", dest="names", action="store_const", const="none", help="keep C1, C2, ...; faster")
     add("--marks", action=argparse.BooleanOptionalAction, help="number the boxes on the model's picture")
     add("--reason", action=argparse.BooleanOptionalAction, help="ask for the steps before an answer")
-    add("--votes", type=_positive, default=1, metavar="N", help="take the commonest of N sampled answers")
+    add("--votes", type=positive, default=1, metavar="N", help="take the commonest of N sampled answers")
     add("--detector", metavar="ONNX|RUN_DIR|shipped", help="default: the run's of --model, else shipped")
     add("--tracer", metavar="ONNX|RUN_DIR|shipped", help="default: the run's of --model, else shipped")
-    add("--threads", type=_positive, metavar="N", help="cores for the built-in models (default: all)")
+    add("--threads", type=positive, metavar="N", help="cores for the built-in models (default: all)")
 
     add = parser.add_argument_group("served models").add_argument
     add("--base-url", metavar="URL", help="an OpenAI-compatible endpoint; the pictures are sent to it")
-    add(
-        "--key-variable",
-        default="OPENAI_API_KEY",
-        metavar="NAME",
-        help="holds the key (default: %(default)s)",
-    )
-    add("--concurrency", type=_positive, default=8, metavar="N", help="requests at once (default: 8)")
+    add_key_variable(add)
+    add("--concurrency", type=positive, default=8, metavar="N", help="requests at once (default: 8)")
     add("--no-cache", dest="cache", action="store_false", help="neither reuse nor store replies")
 
 
@@ -47,9 +44,3 @@ def workflow_options(arguments: argparse.Namespace) -> "Options":
 def report_usage(workflow: "Workflow") -> None:
     if client := getattr(workflow.model, "client", None):
         print(f"{client.endpoint.model}: {client.usage}", file=sys.stderr)
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)

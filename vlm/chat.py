@@ -11,14 +11,13 @@ from PIL import Image
 from ..data.images import encode_image
 
 Problem = Literal["refused", "empty", "cut off", "failed"]
-Parts = Sequence[str | Image.Image]
 
 
 @dataclass(frozen=True)
 class Chat:
     """A user's turn, made of pictures and text in order."""
 
-    parts: Parts
+    parts: Sequence[str | Image.Image]
     system: str = ""
     max_tokens: int = 1024
     temperature: float = 0.0
@@ -26,8 +25,6 @@ class Chat:
     sample: int = 0
     """Which independent draw this is. Equal chats with different numbers are cached apart."""
     json: bool = False
-    history: Sequence[tuple[Parts, str]] = ()
-    """Earlier turns, each with the model's reply."""
 
 
 class Tokens(NamedTuple):
@@ -35,8 +32,6 @@ class Tokens(NamedTuple):
 
     prompt: int = 0
     completion: int = 0
-    cached_prompt: int = 0
-    """The part of `prompt` that the server had cached."""
     thinking: int = 0
 
 
@@ -53,7 +48,6 @@ class Picture:
     content: bytes = b""
     problem: Problem | None = None
     detail: str = ""
-    tokens: Tokens = field(default=Tokens(), compare=False)
 
 
 def chat_requests(chats: Sequence[Chat]) -> list[dict[str, Any]]:
@@ -69,9 +63,7 @@ def chat_requests(chats: Sequence[Chat]) -> list[dict[str, Any]]:
 
     def request(chat: Chat) -> dict[str, Any]:
         messages: list[dict[str, Any]] = [{"role": "system", "content": chat.system}] if chat.system else []
-        for parts, reply in (*chat.history, (chat.parts, None)):
-            messages.append({"role": "user", "content": [content(part) for part in parts]})
-            messages += [] if reply is None else [{"role": "assistant", "content": reply}]
+        messages.append({"role": "user", "content": [content(part) for part in chat.parts]})
         settings = {
             "max_tokens": chat.max_tokens,
             "temperature": chat.temperature,
@@ -109,7 +101,7 @@ def read_tokens(response: object) -> Tokens:
     # Some servers show hidden reasoning only as a surplus in the total.
     surplus = max(count("total_tokens") - prompt - completion, 0)
     thinking = count("completion_tokens_details", "reasoning_tokens") or surplus
-    return Tokens(prompt, completion + surplus, count("prompt_tokens_details", "cached_tokens"), thinking)
+    return Tokens(prompt, completion + surplus, thinking)
 
 
 def _data_url(image: Image.Image) -> str:

@@ -126,7 +126,7 @@ class Client:
             # A link is not followed: it could lead to a host that the user never named.
             return Picture(problem="empty", detail="the reply holds no image data")
         self._cache.put(key, {"image": encoded})
-        return Picture(content, tokens=read_tokens(response))
+        return Picture(content)
 
     def _cached_chat(self, request: dict[str, Any], sample: int) -> Reply:
         key = self._cache_key(request, sample)

@@ -5,9 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
-from filelock import FileLock, Timeout
-
 from ...runtime.errors import UserError
+from ...runtime.locks import exclusive
 from ..records import Record, Stored, read_record, write_record
 from ..skill import Skill, read_skill
 from ..source import Source
@@ -61,12 +60,7 @@ class Archive:
         if not started and any(not file.name.startswith(".") for file in self.path.glob("*")):
             raise UserError(f"{self.path}: holds other files; choose a new or empty folder")
         self.path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.path / ".lock", timeout=0)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise UserError(f"{self.path}: another run is using this folder") from None
-        try:
+        with exclusive(self.path / ".lock", f"{self.path}: another run is using this folder"):
             # Until something is paid for, a mistyped setting can still be corrected.
             if any(self.calls.glob("[!.]*.json")):
                 self._require_same(manifest)
@@ -76,8 +70,6 @@ class Archive:
             for skill in skills:
                 self.keep(skill)
             yield
-        finally:
-            lock.release()
 
     def keep(self, skill: Skill) -> None:
         if not (path := self._skill_path(skill.id)).exists():

@@ -27,14 +27,6 @@ def test_sends_pictures_and_text_in_order_and_counts_tokens(scripted_server):
     assert (client.usage.calls, client.usage.prompt_tokens, client.usage.completion_tokens) == (1, 10, 3)
 
 
-def test_earlier_turns_come_first_and_each_reply_has_its_cost(scripted_server):
-    scripted_server.script(scripted_server.reply("4", prompt_tokens_details={"cached_tokens": 6}))
-    reply = connect(scripted_server).chat(Chat(["And twice that?"], history=[(["1 + 1?"], "2")]))
-    messages = scripted_server.requests[0]["messages"]
-    assert [message["role"] for message in messages] == ["user", "assistant", "user"]
-    assert (messages[1]["content"], reply.tokens[:3]) == ("2", (10, 3, 6))
-
-
 def test_a_rerun_costs_nothing_but_another_sample_is_asked(scripted_server):
     scripted_server.script("first", "second")
     connect(scripted_server).chat(HELLO)
