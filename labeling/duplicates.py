@@ -17,8 +17,8 @@ from ..data.splits import Example, summarize_faults
 from ..runtime.cache import Cache
 from ..runtime.errors import UserError
 from ..runtime.machine import cache_folder, usable_cores
+from ..runtime.parallel import map_in_threads
 from ..runtime.progress import counted, progress
-from ..runtime.threads import map_in_threads
 from .likeness import THUMBNAIL, Likeness, compare, read_figures
 
 _MIN_CORRELATION = 0.85

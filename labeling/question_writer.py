@@ -11,8 +11,8 @@ from ..data.labels import read_diagram
 from ..data.order import has_placeholder_names
 from ..data.questions import to_question
 from ..runtime.errors import UserError
+from ..runtime.parallel import map_in_threads
 from ..runtime.progress import counted
-from ..runtime.threads import map_in_threads
 from ..vlm.served import Chat, Client
 from ..vlm.served_model import DEFAULT_VIEW
 from .annotate import Step

@@ -14,7 +14,7 @@ import openai
 from ..runtime.cache import Cache
 from ..runtime.errors import UserError
 from ..runtime.machine import cache_folder
-from ..runtime.threads import map_in_threads
+from ..runtime.parallel import map_in_threads
 from .chat import Chat, Picture, Problem, Reply, chat_requests, read_reply, read_tokens
 
 __all__ = ["Chat", "Client", "Endpoint", "Picture", "Reply", "Usage"]

@@ -1,11 +1,7 @@
 """Many sources at once, on every core, with results in the order of the sources."""
 
-import multiprocessing
-import signal
 import threading
 from collections.abc import Generator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -16,6 +12,7 @@ from ..data.images import encode_image, load_image
 from ..export.overlay import draw_overlay
 from ..runtime.errors import UserError
 from ..runtime.machine import usable_cores
+from ..runtime.parallel import map_in_processes, map_in_threads
 from .agents import Result, Workflow
 from .build import open_workflow
 from .options import Options
@@ -50,19 +47,11 @@ def recognize_all(
     if workflow.model is None and processes > 1:
         threads = (options.threads or usable_cores()) // processes
         read = partial(_read_in_worker, replace(options, threads=threads), overlay)
-        spawn = multiprocessing.get_context("spawn")
-        pool: Executor = ProcessPoolExecutor(processes, spawn, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+        yield from map_in_processes(read, sources, processes)
     elif workflow.model and options.base_url:
-        pool = ThreadPoolExecutor(min(options.concurrency, 4))
+        yield from map_in_threads(read, sources, min(options.concurrency, 4))
     else:
         yield from map(read, sources)
-        return
-    try:
-        yield from pool.map(read, sources)
-    except BrokenProcessPool as error:
-        raise UserError("a worker died, perhaps for lack of memory; try again with --threads 1") from error
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
 
 
 _open_once = cache(open_workflow)

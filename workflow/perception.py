@@ -14,7 +14,7 @@ from ..data.order import in_row_major_order, with_unique_names
 from ..data.photographs import is_photograph
 from ..data.tasks import Prompt, end_to_end_prompt
 from ..detector.infer import Detector
-from ..runtime.threads import map_in_threads
+from ..runtime.parallel import map_in_threads
 from ..vlm.interface import Model, Query
 from .answer_log import AnswerLog
 

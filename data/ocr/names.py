@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from ...runtime.machine import usable_cores
-from ...runtime.threads import map_in_threads
+from ...runtime.parallel import map_in_threads
 from ..diagram import Box
 from ..paper import on_light_paper
 from .captions import read_caption
