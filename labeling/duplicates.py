@@ -13,7 +13,7 @@ import numpy as np
 
 from ..data.files import file_digest
 from ..data.images import MAX_IMAGE_BYTES
-from ..data.splits import Example, summarize_faults
+from ..data.splits import summarize_faults
 from ..runtime.cache import Cache
 from ..runtime.errors import UserError
 from ..runtime.machine import cache_folder, usable_cores
@@ -86,22 +86,19 @@ def _outline(path: Path) -> tuple[list[np.ndarray], list[float]] | str:
     return [figure.thumbnail for figure in figures], [figure.aspect for figure in figures]
 
 
-def refuse_copies(train: Sequence[Example], held_out: Sequence[Example]) -> None:
+def refuse_copies(train: Sequence[Path], held_out: Sequence[Path]) -> None:
     """Raise if a training image is a copy of a held-out one, or if any cannot be read.
 
     Files that have passed together are known by their content, and are not searched again.
     """
     if not train or not held_out:
         return
-    splits = [[example.image for example in split] for split in (train, held_out)]
     passed = Cache(cache_folder("copies"))
-    contents = [
-        _SEARCH_VERSION,
-        *([file_digest(path, MAX_IMAGE_BYTES) for path in split] for split in splits),
-    ]
+    digests = [[file_digest(path, MAX_IMAGE_BYTES) for path in split] for split in (train, held_out)]
+    contents = [_SEARCH_VERSION, *digests]
     if passed.get(contents):
         return
-    training, tests = map(Gallery, splits)
+    training, tests = Gallery(train), Gallery(held_out)
     if unreadable := training.unreadable | tests.unreadable:
         raise UserError(summarize_faults(sorted(unreadable.values())))
     copies = [pair for pair in training.duplicates(tests) if pair.likeness == "copy"]

@@ -9,7 +9,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..data.diagram import Diagram
 from ..data.images import find_images, image_size
 from ..data.questions import QuestionItem, read_question_file
 from ..data.splits import Example, read_split
@@ -102,7 +101,20 @@ class Sources:
         folders = [data.root / split / "images" for split in sorted(splits)]
         held_out = [image for folder in folders if folder.is_dir() for image in find_images(folder)]
         asked_about = {item.image for item in self.questions if item.image}
-        refuse_copies([*self.real_train, *_unlabelled(sorted(asked_about))], _unlabelled(held_out))
+        refuse_copies([*(example.image for example in self.real_train), *sorted(asked_about)], held_out)
+
+    def refuse_unwired(self, learner: str, remedy: str, *, with_val: bool = False) -> None:
+        """Stop if a split has boxes to connect and no edge at all, as one does that was imported."""
+        data = self.config.data
+        splits = {data.train_split: self.real_train} | ({data.val_split: self.real_val} if with_val else {})
+        for split, examples in splits.items():
+            diagrams = [example.diagram for example in examples]
+            if any(len(d.components) > 1 for d in diagrams) and not any(d.edges for d in diagrams):
+                raise UserError(
+                    f"no label in {data.root}/{split} has an edge, so {learner} would learn that nothing is "
+                    "connected. Imported boxes come without edges: add them with `diagramnet review`, "
+                    f"or {remedy}."
+                )
 
     def _read(self, key: str, split: str | None) -> list[Example]:
         root = self.config.data.root
@@ -123,10 +135,6 @@ class Sources:
 
 def fingerprint(parts: Iterable[bytes]) -> str:
     return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()[:16]
-
-
-def _unlabelled(images: Iterable[Path]) -> list[Example]:
-    return [Example(image.stem, image, Diagram()) for image in images]
 
 
 def _content(example: Example) -> tuple[bytes, bytes]:

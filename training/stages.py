@@ -137,6 +137,15 @@ def _check_detector(config: Config, _: Sources) -> None:
         raise UserError(f"detector.weights is {weights!r}, but must be scratch, shipped or a checkpoint file")
 
 
+def _check_tracer(_: Config, sources: Sources) -> None:
+    sources.refuse_unwired("the tracer", "train only the detector", with_val=True)
+
+
+def _check_samples(config: Config, sources: Sources) -> None:
+    if config.data.per_diagram.get("connection") != 0:
+        sources.refuse_unwired("the model", "train only the detector, or set data.per_diagram.connection=0")
+
+
 def _check_grpo(config: Config, _: Sources) -> None:
     if config.grpo.backend == "verl":
         check_verl(config)
@@ -167,8 +176,8 @@ def _with_model(*more: str) -> Callable[[Config], Sequence[str]]:
 STAGES = {
     "synth": Stage(runners.run_synth, _synth, trains=False, tracked=False, only_adds=True),
     "detector": Stage(runners.run_detector, _vision("detector"), check=_check_detector),
-    "tracer": Stage(runners.run_tracer, _vision("tracer")),
-    "samples": Stage(runners.run_samples, _samples, trains=False, tracked=False),
+    "tracer": Stage(runners.run_tracer, _vision("tracer"), check=_check_tracer),
+    "samples": Stage(runners.run_samples, _samples, check=_check_samples, trains=False, tracked=False),
     "base": Stage(
         runners.run_base,
         _base,

@@ -5,8 +5,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageOps
 
 from diagramnet.cli.main import main
-from diagramnet.data.diagram import Diagram
-from diagramnet.data.splits import Example, write_example
+from diagramnet.data.splits import write_example
 from diagramnet.data.synth import SynthConfig, generate, systems, write_split
 from diagramnet.data.synth.drawing import draw
 from diagramnet.data.synth.look import Look
@@ -19,7 +18,7 @@ PLL = SynthConfig(style="clean", families=("pll",))
 
 def saved(path, image):
     image.save(path, quality=40)
-    return Example(path.stem, path, Diagram())
+    return path
 
 
 def captioned(image):
@@ -67,20 +66,18 @@ def test_one_changed_digit_makes_a_variant(tmp_path):
         plan = systems.pll(Random(0))
         next(block for block in plan.blocks if block.row == 1).text = f"÷{ratio}"
         plan.arrange()
-        paths.append(saved(tmp_path / f"{ratio}.png", draw(plan, Look(), Random(0)).image).image)
+        paths.append(saved(tmp_path / f"{ratio}.png", draw(plan, Look(), Random(0)).image))
     assert [pair.likeness for pair in Gallery(paths).duplicates()] == ["variant"]
 
 
 def test_simple_diagrams_are_no_copies_of_each_other(tmp_path):
     images = {image.tobytes(): image for image, _ in (generate(s, SynthConfig("simple")) for s in range(50))}
-    paths = [saved(tmp_path / f"{index}.png", image).image for index, image in enumerate(images.values())]
+    paths = [saved(tmp_path / f"{index}.png", image) for index, image in enumerate(images.values())]
     assert {pair.likeness for pair in Gallery(paths).duplicates()} == {"variant"}
 
 
 def test_blank_pages_match_nothing(tmp_path):
-    pages = [
-        saved(tmp_path / f"{side}.png", Image.new("RGB", (side, side), "white")).image for side in (1, 50, 51)
-    ]
+    pages = [saved(tmp_path / f"{side}.png", Image.new("RGB", (side, side), "white")) for side in (1, 50, 51)]
     assert Gallery(pages).duplicates() == []
 
 

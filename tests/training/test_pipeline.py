@@ -129,3 +129,23 @@ def test_it_refuses_to_train_on_a_copy_of_an_evaluation_image(launch, data_root,
     (data_root / "val").rename(data_root / split)
     with pytest.raises(UserError, match=r"figure3\.jpg is a copy of .*synth_000010\.png"):
         launch("detector", "data.val_split=" + ("val" if split == "val" else "null"))
+
+
+def remove_edges(split):
+    for path in (split / "jsons").iterdir():
+        write_native(path, replace(read_diagram(path), edges=()))
+
+
+def test_boxes_without_edges_do_not_teach_connections(launch, data_root):
+    remove_edges(data_root / "train")
+    for command in ("tracer", "sft", "pipeline"):
+        with pytest.raises(UserError, match=r"no label in .*train has an edge"):
+            launch(command)
+    assert launch("detector") == ["detector"]
+    assert launch("sft", "data.per_diagram.connection=0") == ["samples", "base", "sft"]
+
+
+def test_the_tracer_is_not_selected_on_boxes_without_edges(launch, data_root):
+    remove_edges(data_root / "val")
+    with pytest.raises(UserError, match=r"no label in .*val has an edge"):
+        launch("tracer")
