@@ -2,16 +2,14 @@
 
 import json
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal
 
-from filelock import FileLock, Timeout
-
 from .atomic import write_json
 from .errors import UserError
+from .locks import exclusive
 
 FORMAT_VERSION = 1
 RUN_FILE = "run.json"
@@ -49,21 +47,12 @@ class RunFolder:
         except OSError as error:
             raise UserError(f"run.dir: cannot write to {self.path}: {error.strerror}") from error
 
-    @contextmanager
-    def lock(self, name: str) -> Iterator[None]:
-        """Keep other launches out. The system frees the lock when its holder dies, so none goes stale."""
+    def lock(self, name: str) -> AbstractContextManager[None]:
         self.create()
-        lock = FileLock(self.path / ".locks" / f"{name.replace('/', '-')}.lock", timeout=0)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise UserError(
-                f"{self.path} is in use by another launch. Wait for it, or choose another run.dir."
-            ) from None
-        try:
-            yield
-        finally:
-            lock.release()
+        return exclusive(
+            self.path / ".locks" / f"{name.replace('/', '-')}.lock",
+            f"{self.path} is in use by another launch. Wait for it, or choose another run.dir.",
+        )
 
     def record(self, stage: str) -> StageRecord | None:
         path = self.path / stage / RECORD_FILE

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -20,7 +19,8 @@ from ..eval.score import Scores, score_image
 from ..eval.sheet import Ports, Sheet
 from ..runtime import ranks
 from ..runtime.atomic import write_json, write_text
-from ..runtime.progress import map_with_progress, progress
+from ..runtime.parallel import map_in_threads
+from ..runtime.progress import counted, map_with_progress
 from ..runtime.runs import FORMAT_VERSION, PHASES, RunFolder
 from ..vlm.config import ModelConfig
 from ..workflow.agents import Result, Workflow
@@ -110,11 +110,7 @@ def _run(
     indices = range(len(examples))
     if not config.base_url or ranks.world_size() > 1:
         return map_with_progress(read, indices, label)
-    pool = ThreadPoolExecutor(config.concurrency)
-    try:
-        return [future.result() for future in progress([pool.submit(read, i) for i in indices], label)]
-    finally:
-        pool.shutdown(cancel_futures=True)
+    return list(counted(map_in_threads(read, indices, config.concurrency), label, len(indices)))
 
 
 def _score(results: Sequence[Result], examples: Sequence[Example], config: EvalConfig, out: Path) -> None:

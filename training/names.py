@@ -1,15 +1,13 @@
 """True names for labels that hold placeholders, read by OCR once for each diagram."""
 
-import hashlib
-import json
-from contextlib import suppress
 from dataclasses import replace
 
-from ..data.images import load_image
+from ..data.files import file_digest
+from ..data.images import MAX_IMAGE_BYTES, load_image
 from ..data.ocr import OCR_VERSION, read_names
 from ..data.order import has_placeholder_names, in_row_major_order, with_unique_names
 from ..data.splits import Example
-from ..runtime.atomic import write_json
+from ..runtime.cache import Cache
 from ..runtime.machine import cache_folder
 
 
@@ -23,11 +21,11 @@ def named(example: Example) -> Example:
 
 def _cached_names(example: Example) -> list[str]:
     boxes = example.diagram.boxes
-    key = hashlib.sha256(example.image.read_bytes() + json.dumps([OCR_VERSION, boxes]).encode()).hexdigest()
-    path = cache_folder("names") / f"{key}.json"
-    with suppress(OSError, ValueError):
-        return json.loads(path.read_bytes())
-    names = read_names(load_image(example.image), boxes)
-    with suppress(OSError):  # A read-only home only costs time.
-        write_json(path, names)
+    cache, key = (
+        Cache(cache_folder("names")),
+        [OCR_VERSION, file_digest(example.image, MAX_IMAGE_BYTES), boxes],
+    )
+    if (names := cache.get(key)) is None:
+        names = read_names(load_image(example.image), boxes)
+        cache.put(key, names)
     return names

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
@@ -11,7 +12,12 @@ from ..data.labels import read_diagram
 from ..data.splits import Example, write_example
 from ..data.synth.config import SynthConfig
 from ..data.synth.generator import generate
-from ..runtime.progress import progress
+from ..runtime.machine import usable_cores
+from ..runtime.parallel import map_in_processes
+from ..runtime.progress import counted
+
+# Starting a process costs about as much as drawing a third of these.
+_DIAGRAMS_PER_PROCESS = 150
 
 
 def synthetic_examples(root: Path, split: str, count: int, seed: int, config: SynthConfig) -> list[Example]:
@@ -22,12 +28,18 @@ def synthetic_examples(root: Path, split: str, count: int, seed: int, config: Sy
         return []
     with FileLock(root / ".lock"):
         missing = [name for name in names if not _label(folder, name).exists()]
-        for name in progress(missing, "synthetic diagrams"):
-            own_seed = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8])
-            write_example(folder, name, *generate(own_seed, config))
+        processes = min(usable_cores(), len(missing) // _DIAGRAMS_PER_PROCESS)
+        drawn = map_in_processes(partial(_draw, folder, config), missing, processes)
+        for _ in counted(drawn, "synthetic diagrams", len(missing)):
+            pass
     return [
         Example(name, folder / "images" / f"{name}.png", read_diagram(_label(folder, name))) for name in names
     ]
+
+
+def _draw(folder: Path, config: SynthConfig, name: str) -> None:
+    seed = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8])
+    write_example(folder, name, *generate(seed, config))
 
 
 def _label(folder: Path, name: str) -> Path:
