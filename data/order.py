@@ -52,7 +52,7 @@ def in_row_major_order(diagram: Diagram) -> Diagram:
 
 
 def unique_names(names: Sequence[str]) -> list[str]:
-    """Number repeated names: `Sum1`, `Sum2`, or `LPF2_1` after a digit. Names that stand once are kept.
+    """Number repeated names: `Sum1` after a letter, else `LPF2_1` or `G(s)_1`. The others are kept.
 
     An empty name becomes `Block`; if all are empty they become the placeholders `C1`, `C2`, ...
     """
@@ -65,7 +65,7 @@ def unique_names(names: Sequence[str]) -> list[str]:
     unique = []
     for name in names:
         if name in numbers:
-            prefix = f"{name}_" if name[-1].isdigit() else name
+            prefix = name if name[-1].isalpha() else f"{name}_"
             name = next(new for number in numbers[name] if (new := f"{prefix}{number}") not in taken)
             taken.add(name)
         unique.append(name)

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from ..data.diagram import Box, Diagram, Edge
+from ..data.order import has_placeholder_names
 from ..export.wires import straight_line
 from .score import ImageScore
 
@@ -33,9 +34,15 @@ def box_marks(score: ImageScore) -> list[BoxMark]:
 
 
 def edge_marks(score: ImageScore) -> list[EdgeMark]:
-    """Edges speak of paired components by the label's names, so one block has one name in the report."""
+    """Edges speak of paired components by the label's names, so one block has one name in the report.
+
+    A placeholder says nothing to the reader, and gives way to the predicted name.
+    """
     label, prediction, edges = score.label, score.prediction, score.edges
     gold_names = [component.name for component in label.components]
+    if has_placeholder_names(label) and not has_placeholder_names(prediction):
+        for j, i in score.pairs.items():
+            gold_names[i] = prediction.components[j].name
     names = [
         gold_names[score.pairs[j]] if j in score.pairs else f"{component.name} (extra)"
         for j, component in enumerate(prediction.components)

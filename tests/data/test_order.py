@@ -52,6 +52,10 @@ def test_unique_names(names, expected):
     assert unique_names(names) == expected
 
 
+def test_a_number_does_not_join_a_formula():
+    assert unique_names(["1/(z-1)"] * 2) == ["1/(z-1)_1", "1/(z-1)_2"]
+
+
 @given(st.lists(st.text("a1_ ", max_size=3)))
 def test_names_come_out_unique_and_then_stay(names):
     unique = unique_names(names)

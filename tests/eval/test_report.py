@@ -5,6 +5,7 @@ from fixtures.diagrams import HOSTILE_NAMES, LOOP, chain
 from PIL import Image
 
 from diagramnet.data.diagram import Edge
+from diagramnet.data.order import with_unique_names
 from diagramnet.eval import report
 from diagramnet.eval.score import score_diagrams
 
@@ -19,6 +20,11 @@ def test_only_the_worst_are_drawn_but_all_are_listed(monkeypatch):
     assert "<h2>poor" in page
     assert "<h2>good" not in page
     assert "<td>good" in page
+
+
+def test_placeholders_give_way_to_the_predicted_names():
+    label = with_unique_names(LOOP, [""] * 4)
+    assert "PFD → VCO" in report.render_report(score_diagrams({"a": label}, {"a": FAULTY}), {})
 
 
 def test_an_unreadable_picture_is_named_and_the_diagram_still_drawn(tmp_path):
