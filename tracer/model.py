@@ -4,12 +4,14 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from scipy.optimize import minimize
+from scipy.special import logit
 from torch import Tensor, nn
 from torch.nn import functional
 
 from ..runtime.atomic import replacing
 from .features import wire_inputs
-from .infer import edge_weights
+from .infer import MIN_CANDIDATE_CONFIDENCE, edge_weights
 from .networks import EdgeNetwork, WireNetwork
 from .routes import best_routes, edge_inputs
 from .sheet import Sheet
@@ -18,6 +20,8 @@ from .views import View
 
 # The share of labels taken to be wrong, which bounds what one of them can cost.
 LABEL_NOISE = 0.002
+# Holds the calibration near no change when there are few edges to fit it on.
+CALIBRATION_PRIOR = 5.0
 
 
 class TracerModel(nn.Module):
@@ -49,6 +53,21 @@ class TracerModel(nn.Module):
         edge_loss = -torch.log(torch.sigmoid(sign * edge_logits) + LABEL_NOISE)
         # Damped but not bounded, so that a true route which starts out unlikely is still learnt.
         return (4 * torch.log1p(route_loss / 4) + edge_loss / 2).sum(), probability
+
+    @torch.no_grad()
+    def calibrate(self, views: list[View]) -> None:
+        """Platt scaling on held-out diagrams, since training leaves the model too sure of itself."""
+        self.eval()
+        probability = np.concatenate([self(view)[1].ravel() for view in views])
+        kept = probability >= MIN_CANDIDATE_CONFIDENCE
+        logits = logit(probability[kept].clip(max=1 - 1e-7))
+        sign = np.where(np.concatenate([view.connected.ravel() for view in views])[kept], 1, -1)
+
+        def loss(line: np.ndarray) -> float:
+            misfit = np.logaddexp(0, -sign * np.polyval(line, logits)).sum()
+            return misfit + CALIBRATION_PRIOR * np.square(line - [1, 0]).sum()
+
+        self.edges.slope, self.edges.offset = minimize(loss, [1.0, 0.0]).x.tolist()
 
     def export(self, weights: Path) -> None:
         """Write the wire network to `weights`, and the edge network beside it."""

@@ -74,6 +74,7 @@ class EdgeNetwork(nn.Module):
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(EDGE_LAYERS))
         self.layers = nn.ModuleList(_mlp(6 * width, width) for _ in range(EDGE_LAYERS))
         self.score = nn.Linear(width, 1)
+        self.slope, self.offset = 1.0, 0.0  # Set by calibration, after training.
 
     def forward(
         self, logits: Tensor, move_states: Tensor, steps: Tensor, pairs: Tensor, geometry: Tensor
@@ -97,7 +98,7 @@ class EdgeNetwork(nn.Module):
             outgoing, incoming = _sum_by(source, sent, box_count), _sum_by(target, sent, box_count)
             rivals = [outgoing[source] - sent, incoming[target] - sent, incoming[source], outgoing[target]]
             state = state + layer(torch.cat([own, own[reverse], *(rival / 2 for rival in rivals)], 1))
-        return evidence + self.score(state)[:, 0].float(), route_logit
+        return (evidence + self.score(state)[:, 0].float()) * self.slope + self.offset, route_logit
 
 
 def _mlp(inputs: int, width: int) -> nn.Sequential:

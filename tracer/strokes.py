@@ -141,5 +141,5 @@ def _without_dead_ends(graph: StrokeGraph) -> StrokeGraph:
         np.add.at(stubs, links[rows, 1 - sides], stubs[links[rows, sides]] + lengths[kept[rows]])
         kept = kept[~is_leaf.any(1)]
     nodes, renumbered = np.unique(links, return_inverse=True)
-    per_node = (values[nodes] for values in (graph.points, graph.owner, graph.radius, stubs))
+    per_node = graph.points[nodes], graph.owner[nodes], graph.radius[nodes], stubs[nodes]
     return StrokeGraph(*per_node, renumbered.reshape(-1, 2), graph.kind[kept], graph.thickness[kept])

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -57,6 +58,7 @@ def train_tracer(
             torch.save(state, draft)
 
     model.load_state_dict(state["best"])
+    model.calibrate(held_out)
     model.export(out / "tracer.onnx")
     return out / "tracer.onnx"
 
@@ -74,7 +76,8 @@ def _load(views: Views, keys: list[tuple[int, int | None]], config: TracerConfig
     return DataLoader(views, batch_size=None, sampler=keys, num_workers=config.workers, collate_fn=_as_it_is)
 
 
-def _as_it_is(view: View) -> View:
+def _as_it_is(view: Any) -> View:
+    """The default would turn the arrays into tensors."""
     return view
 
 
