@@ -12,7 +12,7 @@ from ..runtime.precision import has_native_bf16
 from .config import DetectorConfig
 from .dataset import write_dataset
 from .infer import SHIPPED_WEIGHTS
-from .yolo import Trainer, export_onnx
+from .yolo import Trainer, publish
 
 STARTING_POINTS = {"scratch": "yolo11n.yaml", "shipped": str(SHIPPED_WEIGHTS.with_suffix(".pt"))}
 
@@ -34,7 +34,8 @@ def train_detector(
     trainer = Trainer(overrides)
     trainer.add_callback("on_model_save", lambda _: log(_epoch_metrics(trainer)))
     trainer.train()
-    weights = export_onnx(trainer.best.replace(out / "detector.pt"), config.image_size)
+    # The last epoch, not the best: the rate has decayed, and `val` may be tiny or synthetic.
+    weights = publish(trainer.last, out, config.image_size)
     shutil.rmtree(work)
     return weights
 

@@ -47,6 +47,15 @@ def _predict_on_cpu(predict: Callable, images: torch.Tensor, *_: Any) -> dict[st
     return {"boxes": output["boxes"].float(), "scores": output["scores"].float(), "feats": feats}
 
 
-def export_onnx(checkpoint: Path, image_size: int) -> Path:
-    """Export beside the checkpoint. The input's shape is free, and the metadata keeps the trained size."""
-    return Path(YOLO(checkpoint).export(format="onnx", imgsz=image_size, dynamic=True, simplify=False))
+def publish(checkpoint: Path, out: Path, image_size: int) -> Path:
+    """Write `detector.pt` and `detector.onnx`, without the paths and git details that ultralytics records.
+
+    The ONNX input's shape is free, and its metadata keeps the trained size.
+    """
+    saved = torch.load(checkpoint, map_location="cpu", weights_only=False)
+    model = saved.get("ema") or saved["model"]
+    model.args, model.pt_path = {}, None
+    torch.save({"model": model, "train_args": {"task": "detect"}}, out / "detector.pt")
+    return Path(
+        YOLO(out / "detector.pt").export(format="onnx", imgsz=image_size, dynamic=True, simplify=False)
+    )

@@ -50,4 +50,5 @@ def test_adapting_the_shipped_detector_resumes_and_exports(tmp_path):
         train_detector(config, examples, examples, tmp_path / "it's a run", log)
     weights = train_detector(config, examples, examples, tmp_path / "it's a run", log)
     assert epochs == [1, 2]
+    assert not any(tmp_path.name.encode() in file.read_bytes() for file in weights.parent.glob("detector.*"))
     assert f1(Detector(weights), load_image(examples[0].image), examples[0].diagram) > 0.9
