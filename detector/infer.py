@@ -21,7 +21,7 @@ SAME_COMPONENT_IOU = 0.3
 SAME_BOX_IOU = 0.6
 # A crowded diagram is enlarged until its typical component has about the side seen in training.
 SMALL_SIDE, USUAL_SIDE = 22, 36
-MAX_INPUT_PIXELS = 3_000_000
+MAX_ENLARGEMENT, MAX_INPUT_PIXELS = 1.5, 2_000_000
 SECOND_LOOKS = ((1.25, True), (0.85, True))
 """Zoom and mirroring of the passes that vote with the first. Few false boxes survive all three."""
 
@@ -44,7 +44,7 @@ class Detector:
 
     def _first_look(self, grey: np.ndarray) -> tuple[float, np.ndarray]:
         factor = self.image_size / max(grey.shape)
-        largest = min(1.5, np.sqrt(MAX_INPUT_PIXELS / grey.size))
+        largest = min(MAX_ENLARGEMENT, _most_affordable(grey))
         while True:
             found = self._look(grey, factor)
             sure = found[found[:, 4] >= MIN_CONFIDENCE]
@@ -56,7 +56,7 @@ class Detector:
 
     def _look(self, grey: np.ndarray, factor: float, mirrored: bool = False) -> np.ndarray:
         """Rows of x1, y1, x2, y2 and confidence."""
-        small = rescale(grey, factor)[:, :: -1 if mirrored else 1]
+        small = rescale(grey, min(factor, _most_affordable(grey)))[:, :: -1 if mirrored else 1]
         padded = np.pad(small, [(0, -side % STRIDE) for side in small.shape], constant_values=PADDING_GREY)
         batch = np.repeat(padded[None, None], 3, axis=1).astype(np.float32) / 255
         rows = np.asarray(self.session.run(None, {"images": batch})[0])[0].T
@@ -67,6 +67,11 @@ class Detector:
         size = np.tile(grey.shape[::-1], 2)
         corners = (corners * size / np.tile(small.shape[::-1], 2)).clip(0, size)
         return _suppress(np.column_stack([corners, rows[:, 4]]), SAME_BOX_IOU)
+
+
+def _most_affordable(grey: np.ndarray) -> float:
+    """The network's memory grows with its input."""
+    return np.sqrt(MAX_INPUT_PIXELS / grey.size)
 
 
 def _vote(looks: list[np.ndarray]) -> np.ndarray:
