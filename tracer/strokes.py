@@ -15,7 +15,9 @@ from .skeleton import Skeleton
 
 CORNER_TOLERANCE = 3.0
 BULGE = 1.6
-MOST_CHAINS, CHAINS_PER_BOX = 6000, 50
+MOST_LINKS, LINKS_PER_BOX = 1800, 20
+# Most chains are text, which joins no two boxes and gives no link.
+CHAINS_PER_LINK = 4
 GRAIN_BLURS = (1.5, 3.0, 6.0)
 
 
@@ -41,7 +43,16 @@ class StrokeGraph:
 
 
 def stroke_graph(sheet: Sheet) -> StrokeGraph:
-    return _without_dead_ends(_with_forks_merged(_all_links(sheet)))
+    """Halftone and noise thin to countless strokes, so such a sheet is blurred until they are few."""
+    most_links = MOST_LINKS + LINKS_PER_BOX * len(sheet.boxes)
+    skeleton = Skeleton.of(sheet)
+    for sigma in GRAIN_BLURS:
+        if len(skeleton.chains) <= CHAINS_PER_LINK * most_links:
+            graph = _graph_of(skeleton, sheet.boxes)
+            if len(graph.links) <= most_links:
+                return graph
+        skeleton = Skeleton.of(replace(sheet, grey=cv2.GaussianBlur(sheet.grey, (0, 0), sigma)))
+    return _graph_of(skeleton, sheet.boxes)
 
 
 def connected_groups(pairs: np.ndarray, count: int) -> np.ndarray:
@@ -50,21 +61,15 @@ def connected_groups(pairs: np.ndarray, count: int) -> np.ndarray:
     return connected_components(matrix, directed=False)[1].astype(np.int64)
 
 
-def _skeleton_without_grain(sheet: Sheet) -> Skeleton:
-    """Halftone and noise thin to countless strokes, so such a sheet is blurred until they are few."""
-    skeleton = Skeleton.of(sheet)
-    for sigma in GRAIN_BLURS:
-        if len(skeleton.chains) > MOST_CHAINS + CHAINS_PER_BOX * len(sheet.boxes):
-            skeleton = Skeleton.of(replace(sheet, grey=cv2.GaussianBlur(sheet.grey, (0, 0), sigma)))
-    return skeleton
+def _graph_of(skeleton: Skeleton, boxes: np.ndarray) -> StrokeGraph:
+    return _without_dead_ends(_with_forks_merged(_all_links(skeleton, boxes)))
 
 
-def _all_links(sheet: Sheet) -> StrokeGraph:
-    skeleton = _skeleton_without_grain(sheet)
+def _all_links(skeleton: Skeleton, boxes: np.ndarray) -> StrokeGraph:
     ends, headings, lengths = loose_ends(skeleton)
     jumps = stroke_gaps(skeleton, ends, headings, lengths)
-    short_pixels, short_boxes, landings = box_gaps(skeleton, ends, headings, sheet.boxes)
-    neighbours, contacts = neighbour_gaps(sheet.boxes)
+    short_pixels, short_boxes, landings = box_gaps(skeleton, ends, headings, boxes)
+    neighbours, contacts = neighbour_gaps(boxes)
 
     is_jump_end = np.zeros(len(skeleton.points), bool)
     is_jump_end[jumps] = True
