@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from PIL import Image
 
 from ..runtime.offline import disable_telemetry
 from ..runtime.precision import has_native_bf16
@@ -14,8 +15,10 @@ disable_telemetry()  # ultralytics reads the switches as it is imported.
 
 from ultralytics import YOLO  # noqa: E402
 from ultralytics.models.yolo.detect import DetectionTrainer  # noqa: E402
-from ultralytics.utils import USER_CONFIG_DIR, callbacks, downloads  # noqa: E402
+from ultralytics.utils import USER_CONFIG_DIR, callbacks, downloads, patches  # noqa: E402
 
+# Its replacement turns every unreadable image in the process into an attempt to install a HEIF plug-in.
+Image.open = patches._image_open
 # The original drops apostrophes from a path, then asks GitHub for the file that it cannot find.
 downloads.attempt_download_asset = lambda file, *_, **__: str(file)
 

@@ -52,3 +52,10 @@ def test_adapting_the_shipped_detector_resumes_and_exports(tmp_path):
     assert epochs == [1, 2]
     assert not any(tmp_path.name.encode() in file.read_bytes() for file in weights.parent.glob("detector.*"))
     assert f1(Detector(weights), load_image(examples[0].image), examples[0].diagram) > 0.9
+
+
+def test_importing_ultralytics_leaves_the_error_for_an_unreadable_image():
+    import diagramnet.detector.yolo  # noqa: F401
+
+    with pytest.raises(UserError, match="not a readable image"):
+        load_image(b"notes")
