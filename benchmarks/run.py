@@ -51,7 +51,7 @@ BENCHMARKS = {
     "grpo": Benchmark(
         "train_steps.grpo_ours", "train_steps.grpo_baseline", "connection", 1, (1, 2), questions=2
     ),
-    "decode": Benchmark("inference.decode_ours", "inference.decode_baseline", "connection", 1, (2, 8)),
+    "decode": Benchmark("inference.decode_ours", "inference.decode_baseline", "connection", 4, (8,)),
     "recognize": Benchmark("run.recognize_ours", "inference.recognize_baseline", "connection", 3, (1,)),
 }
 _SUMMARY = (
