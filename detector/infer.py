@@ -22,8 +22,8 @@ SAME_BOX_IOU = 0.6
 # A crowded diagram is enlarged until its typical component has about the side seen in training.
 SMALL_SIDE, USUAL_SIDE = 22, 36
 MAX_ENLARGEMENT, MAX_INPUT_PIXELS = 1.5, 2_000_000
-SECOND_LOOKS = ((1.25, True), (0.85, True))
-"""Zoom and mirroring of the passes that vote with the first. Few false boxes survive all three."""
+MIRRORED_ZOOMS = (1.25, 0.85)
+"""The passes that vote with the first. Few false boxes survive all three."""
 
 
 class Detector:
@@ -35,7 +35,7 @@ class Detector:
         """Unnamed components, most confident first."""
         grey = on_light_paper(image)
         factor, first = self._first_look(grey)
-        looks = [first, *(self._look(grey, factor * zoom, mirrored) for zoom, mirrored in SECOND_LOOKS)]
+        looks = [first, *(self._look(grey, factor * zoom, mirrored=True) for zoom in MIRRORED_ZOOMS)]
         return [
             Component("", Box(*row[:4].round().tolist()), float(row[4]))
             for row in _suppress(_vote(looks), SAME_COMPONENT_IOU)
