@@ -21,7 +21,7 @@ from ..vlm.check import fall_back_if_wrong, tree_gap
 from ..vlm.checkpoint import write_manifest
 from ..vlm.config import ModelConfig
 from ..vlm.encoding import Root
-from ..vlm.features import FeatureCache
+from ..vlm.features import FeatureCache, FrozenTower
 from ..vlm.scoring import Branch, Scores, passes, score
 from .config import TrainConfig
 from .distributed import placement
@@ -130,6 +130,7 @@ class TreeTrainer(Resumable):
         # Under ZeRO-3, a hit on one rank would skip a call that the others make.
         cached = config.freeze_vision and not self.is_deepspeed_enabled
         self._features = (features or FeatureCache()) if cached else None
+        self._tower = FrozenTower(backbone)
         self._observed: dict[str, list[float]] = defaultdict(list)
         for noisy in (PrinterCallback, ProgressCallback):
             self.remove_callback(noisy)
@@ -165,7 +166,7 @@ class TreeTrainer(Resumable):
     def root(self, tree: list[Sample]) -> Root:
         picture = tree[0].picture
         if picture is not None and self._features is not None:
-            return self._features.root(self.backbone, picture)
+            return self._features.root(self._tower, picture)
         return self.backbone.encoder.root(picture and picture.load())
 
     def split(self, root: Root, items: list[Item]) -> list[Pass]:

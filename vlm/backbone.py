@@ -4,7 +4,7 @@ import logging
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -39,6 +39,7 @@ class Backbone:
     """Of the computation. Weights that are being trained may be wider."""
     device: torch.device
     """Of the computation, too. ZeRO-3 may keep the weights elsewhere."""
+    store_features: bool = False
 
     @property
     def context_length(self) -> int:
@@ -61,10 +62,14 @@ class Backbone:
         """Everything else is the vision tower and its connector."""
         return {*self.model.get_decoder().modules(), self.model.get_output_embeddings()}
 
+    def vision_parameters(self) -> list[torch.nn.Parameter]:
+        language = self.language_modules()
+        tower = (module for module in self.model.modules() if module not in language)
+        return [parameter for module in tower for parameter in module.parameters(recurse=False)]
+
     def freeze_vision(self) -> None:
-        for module in set(self.model.modules()) - self.language_modules():
-            for parameter in module.parameters(recurse=False):
-                parameter.requires_grad_(False)
+        for parameter in self.vision_parameters():
+            parameter.requires_grad_(False)
 
     def with_features(self, root: Root) -> Root:
         """Run the vision tower now, without gradients, so that later passes need not."""
@@ -72,8 +77,7 @@ class Backbone:
             return root
         with torch.no_grad(), self.autocast():
             features = self.model.get_image_features(**root.image_inputs(self.device), return_dict=True)
-        grid = {name: value for name, value in root.pixels.items() if not name.startswith("pixel_")}
-        return replace(root, pixels=grid, features=features.pooler_output[0].cpu())
+        return root.seen_as(features.pooler_output[0].cpu())
 
     def tree_inputs(
         self, root: Root, tokens: torch.Tensor, depths: torch.Tensor, visible: torch.Tensor
@@ -135,8 +139,9 @@ def load_backbone(
     ends = sorted({encoder.end, encoder.tokenizer.eos_token_id})
     model.generation_config = GenerationConfig(eos_token_id=ends, pad_token_id=encoder.tokenizer.pad_token_id)
     shared_prefix = config.shared_prefix and family is not None
+    budget, device = config.token_budget, torch.device(device)
     return Backbone(
-        model, encoder, checkpoint, family, shared_prefix, config.token_budget, dtype, torch.device(device)
+        model, encoder, checkpoint, family, shared_prefix, budget, dtype, device, config.store_features
     )
 
 

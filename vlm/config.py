@@ -17,6 +17,8 @@ class ModelConfig:
     """Encode each image and shared prompt once. False runs every sample on its own."""
     token_budget: int = 4096
     """The most tokens in one forward pass; a larger tree is split."""
+    store_features: bool = False
+    """Keep a frozen tower's features in the user's cache folder, for later stages and runs."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Images, prompts and answers as tokens, in the model's own chat template."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import torch
@@ -28,6 +28,10 @@ class Root:
     @property
     def has_image(self) -> bool:
         return bool(self.pixels) or self.features is not None
+
+    def seen_as(self, features: torch.Tensor) -> "Root":
+        grid = {name: value for name, value in self.pixels.items() if not name.startswith("pixel_")}
+        return replace(self, pixels=grid, features=features)
 
     def image_inputs(self, device: torch.device, copies: int = 1) -> dict[str, Any]:
         inputs: dict[str, Any] = {

@@ -14,6 +14,7 @@ from .check import fall_back_if_wrong, tree_gap
 from .config import ModelConfig
 from .decoding import Request, decode
 from .encoding import Root
+from .features import FrozenTower
 from .interface import GREEDY, Query, Sampling
 from .view import View
 
@@ -26,6 +27,11 @@ class LocalModel:
         self.backbone.model.to(self.backbone.device).eval()
         tower = set(self.backbone.model.modules()) - self.backbone.language_modules()
         self._tower_is_adapted = any(isinstance(module, LoraLayer) for module in tower)
+        self._with_features = (
+            self.backbone.with_features
+            if self._tower_is_adapted
+            else FrozenTower(self.backbone).with_features
+        )
         self._last: tuple[Image.Image | None, str | None, Root] | None = None
         if self.backbone.shared_prefix:
             fall_back_if_wrong(self.backbone, tree_gap(self.backbone, self.backbone.model))
@@ -61,7 +67,7 @@ class LocalModel:
         if self._last is None or self._last[:2] != (image, adapter):
             root = self.backbone.encoder.root(image)
             if self.backbone.shared_prefix:
-                root = self.backbone.with_features(root)
+                root = self._with_features(root)
             self._last = (image and image.copy(), adapter, root)
         return self._last[2]
 
