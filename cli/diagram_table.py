@@ -40,7 +40,7 @@ def _outputs(result: Result, source: int) -> str:
         for edge in result.diagram.edges
         if edge.source == source
     ]
-    return ", ".join(outputs + ["(no usable answer)"] * bool(result.unanswered & {source, None}))
+    return ", ".join(outputs + ["(no usable answer)"] * result.diagram.components[source].unanswered)
 
 
 def _printable(text: str) -> str:

@@ -39,6 +39,13 @@ class Component:
     box: Box
     confidence: float | None = None
     author: Author | None = None
+    unanswered: bool = False
+    """A model gave no usable answer for its outputs, so it may have more than the edges say."""
+
+    @property
+    def caption(self) -> str:
+        """For drawings, in which an unanswered component would pass for one with no outputs."""
+        return f"{self.name} (outputs unknown)" if self.unanswered else self.name
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +83,12 @@ class Diagram:
     def boxes(self) -> list[Box]:
         return [component.box for component in self.components]
 
+    @property
+    def is_wired(self) -> bool:
+        """Whether a missing edge means "not connected". Not so for boxes alone, or a graph with gaps."""
+        has_gaps = any(component.unanswered for component in self.components)
+        return not has_gaps and (bool(self.edges) or len(self.components) < 2)
+
     def targets(self, source: int) -> list[int]:
         return sorted({edge.target for edge in self.edges if edge.source == source})
 
@@ -86,6 +99,8 @@ class Diagram:
         graph = networkx.DiGraph()
         for component in self.components:
             graph.add_node(component.name, box=tuple(component.box), confidence=component.confidence)
+            if component.unanswered:
+                graph.nodes[component.name]["unanswered"] = True
         for edge in self.edges:
             source, target = self.components[edge.source], self.components[edge.target]
             graph.add_edge(source.name, target.name, confidence=edge.confidence, route=edge.route)

@@ -29,6 +29,11 @@ class ComponentRecord(Record):
     outputs: list[Name] | None = None
     confidence: Confidence | None = None
     author: AuthorMark | None = None
+    unanswered: bool = False
+
+    def to_component(self, size: tuple[int, int] | None, field: str) -> Component:
+        box = checked_box(self.box, size, f"{field}.box")
+        return Component(self.name, box, self.confidence, self.author, self.unanswered)
 
 
 class EdgeRecord(Record):
@@ -67,10 +72,7 @@ class NativeFile(Record):
             raise UserError("size: made for a {}×{} image, but this one is {}×{}".format(*self.size, *size))
         size = size or self.size
         index = index_names([record.name for record in self.components], "components[{}].name")
-        components = tuple(
-            Component(c.name, checked_box(c.box, size, f"components[{i}].box"), c.confidence, c.author)
-            for i, c in enumerate(self.components)
-        )
+        components = tuple(c.to_component(size, f"components[{i}]") for i, c in enumerate(self.components))
         edges: dict[tuple[int, int], Edge] = {}
         for i, record in enumerate(self.edges):
             source = find_name(index, record.source, f"edges[{i}].source")
@@ -104,6 +106,7 @@ def to_native(diagram: Diagram) -> dict[str, Any]:
         "size": [int(side) for side in diagram.size] if diagram.size else None,
         "components": [
             {"name": name, "box": _pixels(_within(component.box, diagram.size)), **sides, **_marks(component)}
+            | ({"unanswered": True} if component.unanswered else {})
             for name, component, sides in zip(names, diagram.components, neighbours, strict=True)
         ],
         "edges": [

@@ -64,9 +64,11 @@ def diagram_samples(
 ) -> list[Sample]:
     """All samples of a diagram whose components are in row-major order and have their true names.
 
-    `marks` numbers the boxes on Connection's picture, and `graph` gives questions the labelled wires.
+    `marks` numbers the boxes on Connection's picture, and `graph` gives questions the labelled wires. A label
+    that is not wired teaches nothing about wires.
     """
     diagram, plain = example.diagram, Picture(example.image)
+    wired = diagram if diagram.is_wired else None
     marked = Picture(example.image, tuple(diagram.boxes)) if marks else plain
 
     def rows() -> Iterator[tuple[int, Picture, Prompt, str]]:
@@ -75,11 +77,11 @@ def diagram_samples(
         for i, part in enumerate(diagram.components):
             prompt = tasks.localization_prompt(part.name, frame)
             yield i, plain, prompt, tasks.localization_target(part.box, frame)
-        for i, prompt in enumerate(tasks.connection_prompts(diagram.boxes, frame)):
+        for i, prompt in enumerate(tasks.connection_prompts(diagram.boxes, frame) if wired else ()):
             yield i, marked, prompt, tasks.connection_target(diagram.targets(i))
         for i, question in enumerate(diagram.questions):
             if question.answer:
-                prompt = tasks.qa_prompt(question, diagram if graph else None, _reasons(question, reason))
+                prompt = tasks.qa_prompt(question, wired if graph else None, _reasons(question, reason))
                 yield i, plain, prompt, tasks.qa_target(question, reason)
 
     return [Sample(example.name, *row, frame.format) for row in rows()]

@@ -1,5 +1,6 @@
 """A split on disk: `images/NAME.ext` goes with `jsons/NAME.json`, in contest or native form."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -62,6 +63,10 @@ def check_split(folder: Path) -> tuple[list[Example], list[str]]:
 def summarize_faults(faults: list[str]) -> str:
     hidden = len(faults) - _FAULTS_SHOWN
     return "\n".join(faults[:_FAULTS_SHOWN]) + (f"\n... and {hidden} more faulty files" if hidden > 0 else "")
+
+
+def name_some(names: Collection[str]) -> str:
+    return ", ".join(sorted(names)[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
 
 def write_example(

@@ -1,11 +1,10 @@
 """Scoring files: labels and predictions pair up by name."""
 
-from collections.abc import Collection
 from pathlib import Path
 
 from ..data.files import by_stem, find_files
 from ..data.images import find_images
-from ..data.splits import summarize_faults
+from ..data.splits import name_some, summarize_faults
 from ..runtime.errors import UserError
 from ..runtime.progress import progress
 from .score import Scores, score_image
@@ -45,11 +44,14 @@ def score_files(labels: Path, predictions: Path) -> Scores:
         "Labels with no prediction, scored 0": label_files.keys() - prediction_files.keys(),
         "Predictions with no label, ignored": prediction_files.keys() - label_files.keys(),
         "Only one of label and prediction lists inputs, which lowers S2 and S3": unlike_inputs,
+        "Labels that are not wired, scored as unconnected": [
+            name for name, score in per_image.items() if not score.label.is_wired
+        ],
         "Predictions that connect to names they do not define": [
             name for name, score in per_image.items() if score.stray_edges
         ],
     }
-    return Scores(per_image, tuple(f"{note}: {_some(names)}" for note, names in notes.items() if names))
+    return Scores(per_image, tuple(f"{note}: {name_some(names)}" for note, names in notes.items() if names))
 
 
 def label_folder(labels: Path) -> Path:
@@ -71,7 +73,3 @@ def _json_files(path: Path) -> dict[str, Path]:
 
 def _has_inputs(sheet: Sheet) -> bool:
     return any(ports.inputs or ports.counts[0] for ports in sheet.ports)
-
-
-def _some(names: Collection[str]) -> str:
-    return ", ".join(sorted(names)[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

@@ -13,6 +13,8 @@ def to_graphml(diagram: Diagram, title: str) -> str:
     for component in diagram.components:
         corners = dict(zip(Box._fields, map(float, component.box), strict=True))
         graph.add_node(component.name, label=component.name, **corners, **_confidence(component.confidence))
+        if component.unanswered:
+            graph.nodes[component.name]["unanswered"] = True
     for edge in diagram.edges:
         graph.add_edge(names[edge.source], names[edge.target], **_confidence(edge.confidence))
     content = io.BytesIO()

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 from statistics import median
@@ -45,7 +46,13 @@ def draw_overlay(image: Image.Image, diagram: Diagram) -> Image.Image:
             draw.line(points, WIRE_COLOUR, line, joint="curve")
     for component in diagram.components:
         if component.name.strip():
-            _tag(draw, _short_name(component.name), component.box[:2], BOX_COLOUR, text_size)
+            _tag(
+                draw,
+                replace(component, name=_short_name(component.name)).caption,
+                component.box[:2],
+                BOX_COLOUR,
+                text_size,
+            )
     for edge in diagram.edges:  # last, so that no tag hides a direction
         colour = DOUBTFUL_COLOUR if is_doubtful(edge) else WIRE_COLOUR
         _arrowhead(draw, wire_points(diagram, edge), colour, 5 * line)

@@ -58,7 +58,8 @@ class QuestionWriter:
     def _prompt(self, diagram: Diagram) -> str:
         names = [component.name for component in diagram.components]
         wires = "".join(f"{names[edge.source]} -> {names[edge.target]}\n" for edge in diagram.edges)
-        graph = "" if has_placeholder_names(diagram) else f"These connections were read from it:\n{wires}\n"
+        useful = diagram.is_wired and not has_placeholder_names(diagram)
+        graph = f"These connections were read from it:\n{wires}\n" if useful else ""
         return (
             f"This is a system-level block diagram. {graph}"
             f"Write {self.count} multiple-choice questions in {self.language} about how this system works. "

@@ -30,8 +30,8 @@ class Entry:
 
 
 def confidence(diagram: Diagram) -> float | None:
-    """That of the most doubtful label. Finding nothing at all is the most doubtful result."""
-    if not diagram.components:
+    """That of the most doubtful label. Finding nothing, or no wires, is the most doubtful result."""
+    if not diagram.components or not diagram.is_wired:
         return 0.0
     known = [label.confidence for label in (*diagram.components, *diagram.edges)]
     return min((value for value in known if value is not None), default=None)
@@ -69,6 +69,7 @@ class Review:
         label = to_native(diagram)
         for component in label["components"]:
             del component["inputs"], component["outputs"]
+            component.pop("unanswered", None)  # Whoever edits the label now answers for it.
         return {"label": label, "revision": revision}
 
     def save(self, entry: Entry, content: bytes) -> dict[str, Any]:

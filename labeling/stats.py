@@ -71,6 +71,7 @@ def _count(examples: list[Example], store: LabelStore) -> dict[str, int]:
         "questions": len(questions),
         "questions_with_reasoning": sum(bool(question.reasoning) for question in questions),
         "diagrams_with_placeholder_names": sum(map(has_placeholder_names, diagrams)),
+        "diagrams_not_wired": sum(not diagram.is_wired for diagram in diagrams),
         "diagrams_reviewed": sum(store.notes(example.name).reviewed for example in examples),
         "labels_by_a_person": authors["person"],
         "labels_by_a_model": authors["model"],

@@ -33,7 +33,7 @@ def train_tracer(
     """Train, or resume from `out`, and leave `tracer.onnx` and `tracer.edges.onnx` there."""
     train_views, val_views = Views(train), Views(val)
     if not len(train_views) or not len(val_views):
-        raise UserError("the tracer needs diagrams with two or more components in both train and val")
+        raise UserError("the tracer needs diagrams with edges in both train and val")
     torch.manual_seed(config.seed)
     model = TracerModel(config.width).to("cuda" if torch.cuda.is_available() else "cpu")
     optimizers = _optimizers(model, config)

@@ -26,7 +26,9 @@ class Views(Dataset):
     """Indexed by a diagram's number and a seed; without a seed the diagram is left as it is."""
 
     def __init__(self, examples: Sequence[Example]) -> None:
-        self.examples = [example for example in examples if len(example.diagram.components) > 1]
+        self.examples = [
+            example for example in examples if example.diagram.edges and example.diagram.is_wired
+        ]
 
     def __len__(self) -> int:
         return len(self.examples)

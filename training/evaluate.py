@@ -1,6 +1,7 @@
 """The `eval` stage: run the workflow on a split with each phase's model, and score it."""
 
 import json
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from functools import partial
@@ -13,7 +14,7 @@ from ..data.diagram import Component
 from ..data.images import load_image
 from ..data.native import write_native
 from ..data.order import has_placeholder_names
-from ..data.splits import Example
+from ..data.splits import Example, name_some
 from ..eval.report import write_report
 from ..eval.score import Scores, score_image
 from ..eval.sheet import Ports, Sheet
@@ -33,11 +34,17 @@ from .settings import EvalConfig
 from .tables import RESULT_FILE, table_rows
 from .work import Work, phase_model
 
+logger = logging.getLogger(__name__)
+
 Given = Sequence[Component] | None
 
 
 def evaluate(work: Work) -> None:
     config, examples = work.config.eval, work.sources.evaluation()
+    if ranks.is_main() and (
+        unwired := [example.name for example in examples if not example.diagram.is_wired]
+    ):
+        logger.warning("Labels that are not wired are scored as unconnected: %s", name_some(unwired))
     given = _shared_components(work, examples)
     rows = {}
     for name, open_it in _contenders(work).items():
@@ -133,9 +140,9 @@ def _score(results: Sequence[Result], examples: Sequence[Example], config: EvalC
 
 def _sheet(result: Result) -> Sheet:
     """A component with no usable answer gets ports that no label has, or it would score as a sink."""
-    sheet, unanswered = Sheet.from_diagram(result.diagram), result.unanswered
+    sheet, components = Sheet.from_diagram(result.diagram), result.diagram.components
     ports = (
-        Ports((-1, -1), (i,), ()) if unanswered & {i, None} else own for i, own in enumerate(sheet.ports)
+        Ports((-1, -1), (i,), ()) if components[i].unanswered else own for i, own in enumerate(sheet.ports)
     )
     return replace(sheet, ports=tuple(ports))
 

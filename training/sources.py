@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, astuple, dataclass
@@ -11,11 +12,13 @@ from typing import Any
 
 from ..data.images import find_images, image_size
 from ..data.questions import QuestionItem, read_question_file
-from ..data.splits import Example, read_split
+from ..data.splits import Example, name_some, read_split
 from ..labeling.duplicates import refuse_copies
 from ..runtime.errors import UserError
 from .settings import Config
 from .synthetic import synthetic_examples
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -103,18 +106,24 @@ class Sources:
         asked_about = {item.image for item in self.questions if item.image}
         refuse_copies([*(example.image for example in self.real_train), *sorted(asked_about)], held_out)
 
-    def refuse_unwired(self, learner: str, remedy: str, *, with_val: bool = False) -> None:
-        """Stop if a split has boxes to connect and no edge at all, as one does that was imported."""
+    def check_wired(self, learner: str, remedy: str, *, with_val: bool = False) -> None:
+        """Name the labels that `learner` will pass over, and stop if that leaves a split without an edge."""
         data = self.config.data
         splits = {data.train_split: self.real_train} | ({data.val_split: self.real_val} if with_val else {})
         for split, examples in splits.items():
-            diagrams = [example.diagram for example in examples]
-            if any(len(d.components) > 1 for d in diagrams) and not any(d.edges for d in diagrams):
+            if not (unwired := [example.name for example in examples if not example.diagram.is_wired]):
+                continue
+            if not any(example.diagram.edges and example.diagram.is_wired for example in examples):
                 raise UserError(
-                    f"no label in {data.root}/{split} has an edge, so {learner} would learn that nothing is "
-                    "connected. Imported boxes come without edges: add them with `diagramnet review`, "
-                    f"or {remedy}."
+                    f"no label in {data.root}/{split} has all its edges, so {learner} cannot learn any. "
+                    f"Imported boxes come without edges: add them with `diagramnet review`, or {remedy}."
                 )
+            logger.warning(
+                "%s learns no connections from the labels in %s that are not wired: %s",
+                learner,
+                split,
+                name_some(unwired),
+            )
 
     def _read(self, key: str, split: str | None) -> list[Example]:
         root = self.config.data.root

@@ -138,12 +138,12 @@ def _check_detector(config: Config, _: Sources) -> None:
 
 
 def _check_tracer(_: Config, sources: Sources) -> None:
-    sources.refuse_unwired("the tracer", "train only the detector", with_val=True)
+    sources.check_wired("the tracer", "train only the detector", with_val=True)
 
 
 def _check_samples(config: Config, sources: Sources) -> None:
     if config.data.per_diagram.get("connection") != 0:
-        sources.refuse_unwired("the model", "train only the detector, or set data.per_diagram.connection=0")
+        sources.check_wired("the model", "train only the detector, or set data.per_diagram.connection=0")
 
 
 def _check_grpo(config: Config, _: Sources) -> None:

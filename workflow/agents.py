@@ -72,8 +72,11 @@ class Workflow:
         if self.reasoning and len(diagram.components) > 1:
             edges = sorted(self.reasoning.connect(image, diagram, log), key=lambda e: (e.source, e.target))
             diagram = replace(diagram, edges=tuple(edges))
+        gaps = Result(diagram, tuple(log.problems)).unanswered
+        marked = (replace(c, unanswered=bool(gaps & {i, None})) for i, c in enumerate(diagram.components))
+        diagram = replace(diagram, components=tuple(marked))
         if self.knowledge and blank:
             # A graph with gaps would tell the model that those components drive nothing.
-            known = Diagram(questions=blank) if Result(diagram, tuple(log.problems)).unanswered else diagram
+            known = Diagram(questions=blank) if gaps else diagram
             diagram = replace(diagram, questions=tuple(self.knowledge.answer(image, known, log)))
         return Result(diagram, tuple(log.problems), log.asked)

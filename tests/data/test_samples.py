@@ -31,6 +31,16 @@ def test_a_diagram_gives_all_four_tasks(example):
     }
 
 
+@pytest.mark.parametrize(
+    "change",
+    [{"edges": ()}, {"components": (DIAGRAM.components[0], replace(DIAGRAM.components[1], unanswered=True))}],
+)
+def test_a_label_that_is_not_wired_teaches_no_wires(example, change):
+    samples = diagram_samples(replace(example, diagram=replace(DIAGRAM, **change)), BoxFrame((100, 50)))
+    assert {sample.task for sample in samples} == {"listing", "localization", "qa"}
+    assert "->" not in samples[-1].prompt.text
+
+
 def test_only_connection_sees_the_marks_and_the_boxes_and_it_sees_no_name(example):
     for sample in diagram_samples(example, BoxFrame((100, 50)), marks=True):
         is_connection = sample.task == "connection"

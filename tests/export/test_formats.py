@@ -36,6 +36,16 @@ def test_a_diagram_without_components(name):
     assert render(name, Diagram()).endswith("\n")
 
 
+def test_files_tell_an_unanswered_component_from_one_with_no_outputs(tmp_path):
+    gap = replace(LOOP, components=(replace(LOOP.components[0], unanswered=True), *LOOP.components[1:]))
+    (tmp_path / "a.json").write_text(render("json", gap), "utf-8")
+    assert read_diagram(tmp_path / "a.json") == gap
+    for graph in (networkx.parse_graphml(render("graphml", gap)), gap.to_networkx()):
+        assert networkx.get_node_attributes(graph, "unanswered") == {"PFD": True}
+    for name in ("dot", "mermaid", "drawio", "verilog"):
+        assert render(name, gap).count("(outputs unknown") == 1
+
+
 def test_graphviz_draws_names_as_text():
     import pygraphviz
 

@@ -8,8 +8,10 @@ from PIL import Image
 
 from diagramnet.data.labels import read_diagram
 from diagramnet.data.native import write_native
+from diagramnet.data.splits import read_split
 from diagramnet.runtime.errors import UserError
 from diagramnet.runtime.runs import RunFolder
+from diagramnet.tracer.views import Views
 from diagramnet.training.compose import load_config
 from diagramnet.training.pipeline import run_command
 from diagramnet.training.stages import STAGES
@@ -139,13 +141,22 @@ def remove_edges(split):
 def test_boxes_without_edges_do_not_teach_connections(launch, data_root):
     remove_edges(data_root / "train")
     for command in ("tracer", "sft", "pipeline"):
-        with pytest.raises(UserError, match=r"no label in .*train has an edge"):
+        with pytest.raises(UserError, match=r"no label in .*train has all its edges"):
             launch(command)
     assert launch("detector") == ["detector"]
     assert launch("sft", "data.per_diagram.connection=0") == ["samples", "base", "sft"]
 
 
+def test_a_split_that_mixes_wired_labels_with_boxes_names_the_boxes(launch, data_root, caplog):
+    path = min((data_root / "train" / "jsons").iterdir())
+    write_native(path, replace(read_diagram(path), edges=()))
+    assert launch("tracer") == ["tracer"]
+    assert f"not wired: {path.stem}" in caplog.text
+    examples = read_split(data_root / "train")
+    assert Views(examples).examples == examples[1:]
+
+
 def test_the_tracer_is_not_selected_on_boxes_without_edges(launch, data_root):
     remove_edges(data_root / "val")
-    with pytest.raises(UserError, match=r"no label in .*val has an edge"):
+    with pytest.raises(UserError, match=r"no label in .*val has all its edges"):
         launch("tracer")

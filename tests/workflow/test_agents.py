@@ -64,6 +64,7 @@ def test_an_unusable_answer_is_reported_and_is_not_no_connections(scripted_serve
     scripted_server.script("Answer: B")
     result = build_workflow(model, "vlm").run(IMAGE, [CHOICE], CHAIN)
     assert (pairs(result), result.unanswered) == ([], {0, 1})
+    assert [component.unanswered for component in result.diagram.components] == [True, True, False]
     first, second = describe_problems(result)
     assert "outputs of PFD: unparsable" in first and "outputs of LPF: cut off" in second
     assert "nothing" not in scripted_server.text_of(scripted_server.requests[-1])
