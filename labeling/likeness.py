@@ -15,11 +15,14 @@ Likeness = Literal["copy", "variant"]
 """A variant is the same figure with changes, or another with the same layout."""
 
 THUMBNAIL = 24
+SKETCH = 64
 _LONGEST_SIDE = 1000
 _COMPARED_PIXELS = 200_000
 _VARIANT_CORRELATION = 0.85
 # Rescaling or compression changes a spot by up to 0.3 of full ink, and another letter by 0.5 or more.
 _COPY_DIFFERENCE = 0.4
+# Among real diagrams, the sketches of copies correlate by 0.95 or more, and those of variants by 0.82.
+_SKETCH_CORRELATION = 0.8
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +39,10 @@ class Figure:
     @property
     def aspect(self) -> float:
         return float(np.log(self.ink.shape[1] / self.ink.shape[0]))
+
+    @property
+    def sketch(self) -> np.ndarray:
+        return cv2.resize(self.ink, (SKETCH, SKETCH), interpolation=cv2.INTER_AREA)
 
 
 def read_figures(path: Path) -> tuple[Figure, Figure]:
@@ -66,16 +73,20 @@ def _figure(ink: np.ndarray, guide: np.ndarray) -> Figure:
     return Figure(ink, page, small / max(float(np.linalg.norm(small)), 1e-6))
 
 
+def sketches_agree(first: np.ndarray, second: np.ndarray) -> bool:
+    """A rough `compare`, which needs neither file and takes a fiftieth of the time."""
+    a, b = (cv2.GaussianBlur(sketch.astype(np.float32), (0, 0), 0.6) for sketch in (first, second))
+    return _align(a, b, smoothing=1)[0] > _SKETCH_CORRELATION
+
+
 def compare(first: Figure, second: Figure) -> Likeness | None:
     """Align the two. They are copies if no spot differs in the part that both show."""
     height, width = min(first.ink.shape, second.ink.shape)
     scale = min(1.0, (_COMPARED_PIXELS / (width * height)) ** 0.5)
     size = max(1, round(width * scale)), max(1, round(height * scale))
     a, b = (cv2.GaussianBlur(_resized(figure.ink, size), (0, 0), 1.0) for figure in (first, second))
-    warp, stop = np.eye(2, 3, dtype=np.float32), (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 15, 1e-3)
-    try:
-        _, warp = cv2.findTransformECC(a, b, warp, cv2.MOTION_AFFINE, stop)
-    except cv2.error:  # It raises when the pictures have too little in common to converge.
+    correlation, warp = _align(a, b, smoothing=5)
+    if not correlation:
         return None
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     b, page = (cv2.warpAffine(layer, warp, size, flags=flags) for layer in (b, _resized(second.page, size)))
@@ -85,6 +96,15 @@ def compare(first: Figure, second: Figure) -> Likeness | None:
         return None
     worst = cv2.blur(np.abs(a - b * (a.sum() / b.sum())), (3, 3)).max()
     return "copy" if worst < _COPY_DIFFERENCE * np.quantile(a, 0.99) else "variant"
+
+
+def _align(a: np.ndarray, b: np.ndarray, smoothing: int) -> tuple[float, np.ndarray]:
+    """The correlation under the best affine warp, and that warp."""
+    warp, stop = np.eye(2, 3, dtype=np.float32), (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 15, 1e-3)
+    try:
+        return cv2.findTransformECC(a, b, warp, cv2.MOTION_AFFINE, stop, np.empty(0, np.uint8), smoothing)
+    except cv2.error:  # It raises when the pictures have too little in common to converge.
+        return 0.0, warp
 
 
 def _resized(layer: np.ndarray, size: tuple[int, int]) -> np.ndarray:
