@@ -83,6 +83,7 @@ def _assessment(row: Row, paper: str, skill: str) -> Assessment:
         rank=row.integer("rank", 1) if row.has("rank") else None,
         ratings={name: row.integer(name, 1, 5) for name in DIMENSIONS if row.has(name)},
         labelled_by=row.choice("labelled_by", get_args(Author)) if row.has("labelled_by") else None,
+        notes=row.cells.get("notes", ""),
     )
 
 

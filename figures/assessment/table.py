@@ -13,7 +13,8 @@ from ...runtime.errors import UserError
 from ..records import one_line, read_text
 
 T = TypeVar("T", bound=str)
-_FORMULA_STARTS = ("=", "+", "-", "@")
+# Text that looks guarded already is guarded again, so that it reads back as it was.
+_FORMULA = re.compile(r"'*[-=+@]")
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def format_table(rows: Iterable[Mapping[str, object]], columns: list[str]) -> st
     writer = csv.DictWriter(buffer, columns, lineterminator="\n")
     writer.writeheader()
     for row in rows:
-        writer.writerow({k: f"'{v}" if str(v).startswith(_FORMULA_STARTS) else v for k, v in row.items()})
+        writer.writerow({k: f"'{v}" if _FORMULA.match(str(v)) else v for k, v in row.items()})
     return buffer.getvalue()
 
 
@@ -74,7 +75,7 @@ def _column(name: str) -> str:
 
 
 def _unguarded(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
 class Spellings(dict[str, str]):
