@@ -1,12 +1,14 @@
 """What a model folder says about itself, read without loading any weights."""
 
-import json
 import os
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import get_args
 
+from pydantic import PositiveInt, field_validator
+
 from ..data.frame import BoxFormat
+from ..data.schema import Record, blaming, read_json
 from ..runtime.atomic import write_json
 from ..runtime.errors import UserError
 from .config import ModelConfig
@@ -20,6 +22,27 @@ _FAMILY_VIEWS = {
     "qwen2_5_vl": View("pixels", max_pixels=1280 * 28 * 28, multiple=28),
     "idefics3": View("normalized", max_pixels=512 * 512, multiple=512),
 }
+
+
+class _StoredView(Record):
+    box_format: BoxFormat
+    max_pixels: PositiveInt | None = None
+    multiple: PositiveInt
+
+
+class _Manifest(Record):
+    format_version: int
+    view: _StoredView
+    adapters: tuple[str, ...] = ()
+    base_folder: str | None = None
+    base_hub_id: str | None = None
+
+    @field_validator("format_version")
+    @classmethod
+    def _known_version(cls, version: int) -> int:
+        if version > FORMAT_VERSION:
+            raise ValueError("saved by a newer diagramnet. Upgrade to load it")
+        return version
 
 
 @dataclass(frozen=True)
@@ -48,29 +71,23 @@ def family_view(model_type: str, config: ModelConfig) -> View:
 def read_checkpoint(config: ModelConfig) -> Checkpoint:
     folder = _folder(config.name)
     if not (folder / MANIFEST).exists():
-        model_type = _read_json(folder / "config.json").get("model_type", "")
-        return Checkpoint(config.name, family_view(model_type, config), {})
-    manifest = _read_json(folder / MANIFEST)
-    try:
-        if manifest["format_version"] > FORMAT_VERSION:
-            raise UserError(f"{config.name} was saved by a newer diagramnet. Upgrade to load it.")
-        view = View(**manifest["view"])
-    except (KeyError, TypeError) as error:
-        raise UserError(f"{folder / MANIFEST} is damaged: {error!r}") from error
+        return Checkpoint(config.name, family_view(_model_type(folder), config), {})
+    content = read_json(folder / MANIFEST)
+    with blaming(folder / MANIFEST):
+        manifest = _Manifest.model_validate(content)
+    view = View(**manifest.view.model_dump())
     for name, value in _chosen(config).items():
         if value != getattr(view, name):
             raise UserError(
                 f"{config.name} was trained with {name}={getattr(view, name)}, and its boxes would be wrong "
                 f"with {name}={value}. Leave {name} unset to follow the checkpoint."
             )
-    weights = manifest.get("base_hub_id", config.name)
-    if "base_folder" in manifest:
-        weights = str((folder / manifest["base_folder"]).resolve())
+    weights = manifest.base_hub_id or config.name
+    if manifest.base_folder:
+        weights = str((folder / manifest.base_folder).resolve())
         if not Path(weights).is_dir():
             raise UserError(f"{config.name} holds adapters for the model in {weights}, which is missing.")
-    return Checkpoint(
-        weights, view, {task: folder / ADAPTERS / task for task in manifest.get("adapters", ())}
-    )
+    return Checkpoint(weights, view, {task: folder / ADAPTERS / task for task in manifest.adapters})
 
 
 def write_manifest(folder: Path, view: View, base: str | None = None, adapters: tuple[str, ...] = ()) -> None:
@@ -84,6 +101,13 @@ def write_manifest(folder: Path, view: View, base: str | None = None, adapters: 
         else:
             manifest["base_hub_id"] = base
     write_json(folder / MANIFEST, manifest)
+
+
+def _model_type(folder: Path) -> str:
+    if not (folder / "config.json").exists():
+        raise UserError(f"{folder} is not a model folder: it has no config.json.")
+    settings = read_json(folder / "config.json")
+    return str(settings.get("model_type")) if isinstance(settings, dict) else ""
 
 
 def _chosen(config: ModelConfig) -> dict[str, str | int]:
@@ -106,12 +130,3 @@ def _folder(name: str) -> Path:
             return Path(snapshot_download(name, allow_patterns=["config.json", MANIFEST, f"{ADAPTERS}/*"]))
     except Exception as error:  # The hub's errors share no base class.
         raise UserError(f"{name} is not a folder here, and the hub did not give it: {error}") from error
-
-
-def _read_json(path: Path) -> dict:
-    try:
-        return json.loads(path.read_bytes())
-    except FileNotFoundError as error:
-        raise UserError(f"{path.parent} is not a model folder: it has no {path.name}.") from error
-    except ValueError as error:
-        raise UserError(f"{path} is not valid JSON: {error}") from error

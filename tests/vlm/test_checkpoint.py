@@ -69,3 +69,12 @@ def test_a_mistyped_folder_is_not_looked_up_on_the_hub(name, tmp_path, monkeypat
     (tmp_path / "runs").mkdir()
     with pytest.raises(UserError, match="no such model folder"):
         read_view(ModelConfig(name))
+
+
+@pytest.mark.parametrize(("old", "new"), [('"pixels"', '"xywh"'), ("784", "NaN"), ('"multiple"', '"step"')])
+def test_an_edited_view_is_not_guessed_at(tmp_path, old, new):
+    write_manifest(tmp_path, View("pixels", 784, 28))
+    path = tmp_path / "diagramnet.json"
+    path.write_text(path.read_text().replace(old, new))
+    with pytest.raises(UserError, match=r"diagramnet\.json: view\."):
+        read_view(ModelConfig(str(tmp_path)))
