@@ -26,15 +26,13 @@ _SMALLEST_FIGURE = 70
 
 
 def count_pages(path: Path) -> int:
-    with _opened(path) as document:
-        if len(document) > MAX_PAGES:
-            raise UserError(f"{path}: {len(document):,} pages is over the limit of {MAX_PAGES:,}")
+    with open_pdf(path) as document:
         return len(document)
 
 
 def page_figures(path: Path, number: int) -> list[Image.Image]:
     """The drawings on a page, counted from 1, from top to bottom. Not all of them are block diagrams."""
-    with _opened(path) as document:
+    with open_pdf(path) as document:
         page = document[number - 1]
         width, height = page.get_size()
         scale = FIGURE_SIDE / max(width, height)
@@ -47,9 +45,11 @@ def page_figures(path: Path, number: int) -> list[Image.Image]:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[pypdfium2.PdfDocument]:
+def open_pdf(path: Path) -> Iterator[pypdfium2.PdfDocument]:
     try:
         with pypdfium2.PdfDocument(path) as document:
+            if len(document) > MAX_PAGES:
+                raise UserError(f"{path}: {len(document):,} pages is over the limit of {MAX_PAGES:,}")
             yield document
     except pypdfium2.PdfiumError as error:
         raise UserError(f"{path}: not a readable PDF: {error}") from error

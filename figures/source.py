@@ -44,7 +44,7 @@ def read_source(path: Path) -> Source:
     """Read a PDF, or UTF-8 text whose pages are separated by form feeds."""
     content = read_bytes(path, MAX_PDF_BYTES)
     is_pdf = content.startswith(b"%PDF") or path.suffix.lower() == ".pdf"
-    pages = _pdf_pages(path, content) if is_pdf else read_text(path).split("\f")
+    pages = _pdf_pages(path) if is_pdf else read_text(path).split("\f")
     if sum(map(len, pages)) > MAX_PAPER_CHARACTERS:
         raise UserError(f"{path}: over {MAX_PAPER_CHARACTERS:,} characters; keep the pages on the method")
     blocks = tuple(
@@ -57,14 +57,11 @@ def read_source(path: Path) -> Source:
     return Source(name=path.stem, blocks=blocks)
 
 
-def _pdf_pages(path: Path, content: bytes) -> list[str]:
-    import pypdfium2
+def _pdf_pages(path: Path) -> list[str]:
+    from ..data.pdf import open_pdf  # Late, as most actions read no PDF.
 
-    try:
-        with pypdfium2.PdfDocument(content) as document:
-            pages = [page.get_textpage().get_text_bounded() for page in document]
-    except pypdfium2.PdfiumError as error:
-        raise UserError(f"{path}: not a readable PDF ({error})") from error
+    with open_pdf(path) as document:
+        pages = [page.get_textpage().get_text_bounded() for page in document]
     if all(len(page.strip()) < MIN_CHARACTERS_PER_PDF_PAGE for page in pages):
         raise UserError(f"{path}: this PDF has no text, as in a scan; run OCR on it, or give a text file")
     # PDFium marks a hyphen that breaks a word across lines with one of these two characters.
