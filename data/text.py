@@ -15,6 +15,11 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text)
 
 
+def as_scored(text: str) -> str:
+    """A question or an answer as the official score compares it."""
+    return text.strip().lower()
+
+
 def read_text(path: Path, max_bytes: int) -> str:
     try:
         return read_bytes(path, max_bytes).decode("utf-8-sig")

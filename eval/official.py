@@ -4,6 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 
 from ..data.diagram import Question
+from ..data.text import as_scored
 from .sheet import Ports, Sheet
 
 
@@ -29,15 +30,15 @@ def final_score(task1: float, task2: float) -> float:
 
 
 def same_answer(first: str, second: str) -> bool:
-    return _plain(first) == _plain(second)
+    return as_scored(first) == as_scored(second)
 
 
 def given_answers(asked: Sequence[Question], answered: Sequence[Question]) -> list[str]:
     """The answer to each question of `asked`, or "". Only the first counts, so hedging earns nothing."""
     answers: defaultdict[str, deque[str]] = defaultdict(deque)
     for question in answered:
-        answers[_plain(question.text)].append(question.answer)
-    queues = (answers[_plain(question.text)] for question in asked)
+        answers[as_scored(question.text)].append(question.answer)
+    queues = (answers[as_scored(question.text)] for question in asked)
     return [queue.popleft() if queue else "" for queue in queues]
 
 
@@ -48,7 +49,3 @@ def _same_neighbours(gold: Ports, guess: Ports, pairs: Mapping[int, int]) -> boo
 
 def _f1(hits: int, predicted: int, labelled: int) -> float:
     return 2 * hits / (predicted + labelled) if hits else 0.0
-
-
-def _plain(text: str) -> str:
-    return text.strip().lower()

@@ -9,6 +9,7 @@ from pydantic import Field
 from ..data import answers
 from ..data.samples import Sample
 from ..data.tasks import Task
+from ..data.text import as_scored
 from . import measures
 
 Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -71,7 +72,7 @@ def meaning(sample: Sample, text: str) -> Hashable:
         case "connection":
             return tuple(answers.parse_connection(text, sample.prompt))
         case "qa":
-            return answers.parse_qa(text, sample.prompt)[1].lower()
+            return as_scored(answers.parse_qa(text, sample.prompt)[1])
 
 
 def _parts(sample: Sample, completion: str) -> dict[str, float]:

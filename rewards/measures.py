@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 
 from ..data.diagram import Box
 from ..data.geometry import iou_matrix
+from ..data.text import as_scored
 
 Items = Sequence[Hashable]
 
@@ -40,8 +41,7 @@ def order(predicted: Items, truth: Items) -> float:
 
 
 def exact_match(predicted: str, truth: str) -> float:
-    """Equality after trimming and lower-casing, as in the official score."""
-    return float(predicted.strip().lower() == truth.strip().lower())
+    return float(as_scored(predicted) == as_scored(truth))
 
 
 def _without_repeats(predicted: Items, truth: Items) -> list[Hashable]:
