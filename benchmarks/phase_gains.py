@@ -15,13 +15,12 @@ from pathlib import Path
 import numpy as np
 
 from diagramnet.data.diagram import Diagram, Edge
+from diagramnet.data.geometry import nearest_on_each_side
 from diagramnet.data.order import in_row_major_order
 from diagramnet.data.splits import read_split
 from diagramnet.eval.intervals import bootstrap
 from diagramnet.eval.score import score_diagrams
 from diagramnet.runtime.runs import PHASES
-
-_ROW_CHANGE_COST = 3
 
 
 def next_in_order(diagram: Diagram, source: int) -> int | None:
@@ -29,12 +28,7 @@ def next_in_order(diagram: Diagram, source: int) -> int | None:
 
 
 def nearest_to_the_right(diagram: Diagram, source: int) -> int | None:
-    x, y = diagram.boxes[source].center
-    centres = enumerate(box.center for box in diagram.boxes)
-    costs = {
-        i: cx - x + _ROW_CHANGE_COST * abs(cy - y) for i, (cx, cy) in centres if cx > diagram.boxes[source].x2
-    }
-    return min(costs, key=costs.__getitem__, default=None)
+    return nearest_on_each_side(diagram.boxes, source).get("right")
 
 
 def wired_by(rule: Callable[[Diagram, int], int | None], diagram: Diagram) -> Diagram:

@@ -22,6 +22,7 @@ def add_workflow_flags(parser: argparse.ArgumentParser) -> None:
     add("--names", choices=["ocr", "vlm", "none"], default="ocr", help="what reads the names (default: ocr)")
     add("--no-names", dest="names", action="store_const", const="none", help="keep C1, C2, ...; faster")
     add("--marks", action=argparse.BooleanOptionalAction, help="number the boxes on the model's picture")
+    add("--neighbours", action=argparse.BooleanOptionalAction, help="tell the model the nearest boxes")
     add("--reason", action=argparse.BooleanOptionalAction, help="ask for the steps before an answer")
     add("--votes", type=positive, default=1, metavar="N", help="take the commonest of N sampled answers")
     add("--detector", metavar="ONNX|RUN_DIR|shipped", help="default: the run's of --model, else shipped")

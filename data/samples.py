@@ -60,7 +60,13 @@ class Sample:
 
 
 def diagram_samples(
-    example: Example, frame: BoxFrame, *, marks: bool = False, graph: bool = True, reason: bool = True
+    example: Example,
+    frame: BoxFrame,
+    *,
+    marks: bool = False,
+    neighbours: bool = False,
+    graph: bool = True,
+    reason: bool = True,
 ) -> list[Sample]:
     """All samples of a diagram whose components are in row-major order and have their true names.
 
@@ -77,7 +83,9 @@ def diagram_samples(
         for i, part in enumerate(diagram.components):
             prompt = tasks.localization_prompt(part.name, frame)
             yield i, plain, prompt, tasks.localization_target(part.box, frame)
-        for i, prompt in enumerate(tasks.connection_prompts(diagram.boxes, frame) if wired else ()):
+        for i, prompt in enumerate(
+            tasks.connection_prompts(diagram.boxes, frame, neighbours) if wired else ()
+        ):
             yield i, marked, prompt, tasks.connection_target(diagram.targets(i))
         for i, question in enumerate(diagram.questions):
             if question.answer:

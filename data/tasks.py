@@ -11,6 +11,7 @@ from typing import Literal, get_args
 
 from .diagram import Box, Diagram, Question
 from .frame import BoxFrame
+from .geometry import nearest_on_each_side
 
 Task = Literal["listing", "localization", "connection", "qa"]
 TASKS: tuple[Task, ...] = get_args(Task)
@@ -83,16 +84,25 @@ def _component_list(boxes: Sequence[Box], frame: BoxFrame) -> str:
     return f"Components [{frame.legend}]:\n{rows}"
 
 
-def connection_prompts(boxes: Sequence[Box], frame: BoxFrame) -> list[Prompt]:
-    """One question for each box. Names stay out of it, so that a misread one cannot break it."""
+def connection_prompts(boxes: Sequence[Box], frame: BoxFrame, neighbours: bool = False) -> list[Prompt]:
+    """One question for each box. Names stay out of it, so that a misread one cannot break it.
+
+    `neighbours` names the nearest boxes, which a small model cannot work out from the coordinates.
+    """
     shared = _component_list(boxes, frame) + (
         f"Reply only with the numbers, comma-separated ({NO_OUTPUTS} if none), that get a wire from component"
     )
     numbers = [str(number) for number in range(1, len(boxes) + 1)]
+    hints = [_nearest(boxes, index) if neighbours else "" for index in range(len(boxes))]
     return [
-        Prompt("connection", shared, f" {source}", (NO_OUTPUTS, *(n for n in numbers if n != source)))
-        for source in numbers
+        Prompt("connection", shared, f" {source}{hint}", (NO_OUTPUTS, *(n for n in numbers if n != source)))
+        for source, hint in zip(numbers, hints, strict=True)
     ]
+
+
+def _nearest(boxes: Sequence[Box], index: int) -> str:
+    sides = "".join(f" {side} {other + 1}" for side, other in nearest_on_each_side(boxes, index).items())
+    return sides and f" (nearest{sides})"
 
 
 def connection_target(targets: Iterable[int]) -> str:

@@ -98,6 +98,7 @@ class TrainedRun:
     marks: bool = False
     graph: bool = True
     reason: bool = True
+    neighbours: bool = False
 
 
 def is_run(path: Path) -> bool:

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pyarrow.parquet
@@ -31,9 +31,7 @@ def build_dataset(config: Config, sources: Sources, view: View) -> Dataset:
         for example in progress(examples, f"{source} samples"):
             assert example.diagram.size
             frame = view.frame(example.diagram.size)
-            samples = diagram_samples(
-                named(example), frame, marks=prompts.marks, graph=prompts.graph, reason=prompts.reason
-            )
+            samples = diagram_samples(named(example), frame, **asdict(prompts))
             yield from _capped(
                 samples, config.data.per_diagram, random.Random(f"{config.seed}/{example.name}")
             )

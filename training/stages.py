@@ -29,6 +29,8 @@ _INCIDENTAL = {
     "workers",
     "export_merged",
 }
+# Settings that earlier runs lack. At these values they stay out of a key, so those runs still match.
+_IMPLIED = {"neighbours": False}
 _TAIL_BYTES = 1 << 20
 
 
@@ -53,8 +55,8 @@ class Stage:
 
 
 def _section(config: Config, name: str) -> Settings:
-    values = plain(getattr(config, name))
-    return {name: {key: value for key, value in values.items() if key not in _INCIDENTAL}}
+    stated = (item for item in plain(getattr(config, name)).items() if item not in _IMPLIED.items())
+    return {name: {key: value for key, value in stated if key not in _INCIDENTAL}}
 
 
 def _synth(config: Config, sources: Sources) -> Settings:

@@ -19,6 +19,7 @@ def build_workflow(
     *,
     names: Names = "ocr",
     marks: bool = False,
+    neighbours: bool = False,
     graph: bool = True,
     reason: bool = True,
     votes: int = 1,
@@ -41,10 +42,11 @@ def build_workflow(
         return Workflow(EndToEndPerception(model), None, knowledge, model)
     if names == "vlm":
         perception.namer = VlmNamer(model, concurrency)
+    asking = VlmReasoning(model, marks, neighbours)
     reasoners: dict[Reasoner, Reasoning] = {
         "tracer": tracing,
-        "vlm": VlmReasoning(model, marks),
-        "hybrid": HybridReasoning(tracing, VlmReasoning(model, marks)),
+        "vlm": asking,
+        "hybrid": HybridReasoning(tracing, asking),
         "one_pass": OnePassReasoning(model, marks),
     }
     return Workflow(perception, reasoners[reasoner], knowledge, model)
@@ -65,6 +67,7 @@ def open_workflow(options: Options, *, questions: bool = False) -> Workflow:
         reasoner,
         names=options.names,
         marks=trained.marks if options.marks is None else options.marks,
+        neighbours=trained.neighbours if options.neighbours is None else options.neighbours,
         graph=trained.graph,
         reason=trained.reason if options.reason is None else options.reason,
         votes=options.votes,

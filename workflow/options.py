@@ -30,6 +30,8 @@ class Options:
     concurrency: int = 8
     cache: bool = True
     threads: int | None = None
+    neighbours: bool | None = None
+    """None names each component's nearest boxes only if the model is a run's that was trained so."""
 
     def __post_init__(self) -> None:
         for name, allowed in (("reasoner", get_args(Reasoner)), ("names", get_args(Names))):

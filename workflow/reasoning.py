@@ -36,6 +36,7 @@ class VlmReasoning:
 
     model: Model
     marks: bool = False
+    neighbours: bool = False
 
     def connect(self, image: Image.Image, diagram: Diagram, log: AnswerLog) -> Sequence[Edge]:
         outputs = self.outputs(image, diagram, range(len(diagram.components)), log)
@@ -45,7 +46,7 @@ class VlmReasoning:
         self, image: Image.Image, diagram: Diagram, sources: Iterable[int], log: AnswerLog
     ) -> dict[int, list[int]]:
         """The targets of those `sources` for which the model gave a usable answer."""
-        every = connection_prompts(diagram.boxes, self.model.view.frame(image.size))
+        every = connection_prompts(diagram.boxes, self.model.view.frame(image.size), self.neighbours)
         prompts = {source: every[source] for source in sources}
         queries = [Query(prompt, _list_tokens(diagram)) for prompt in prompts.values()]
         answers = self.model.answer(_shown(image, diagram, self.marks), queries, adapter="connection")

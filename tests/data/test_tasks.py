@@ -24,6 +24,15 @@ def test_a_diagrams_connection_prompts_differ_only_at_the_end():
     assert [prompt.own for prompt in prompts] == [" 1", " 2"]
 
 
+def test_neighbours_are_the_nearest_in_line_on_each_side():
+    corners = [(0, 0), (130, 50), (200, 0), (0, 100)]
+    boxes = [Box(x, y, x + 20, y + 20) for x, y in corners]
+    prompts = tasks.connection_prompts(boxes, FRAME, neighbours=True)
+    assert prompts[0].own == " 1 (nearest right 3 below 4)"
+    assert prompts[2].own == " 3 (nearest left 1 below 2)"
+    assert tasks.connection_prompts(boxes[:1], FRAME, neighbours=True)[0].own == " 1"
+
+
 @pytest.mark.parametrize(
     ("frame", "written"),
     [(FRAME, "[125,250,250,500]"), (BoxFrame((800, 400), "pixels", (400, 100)), "[50,25,150,75]")],

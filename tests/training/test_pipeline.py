@@ -14,6 +14,8 @@ from diagramnet.runtime.runs import RunFolder
 from diagramnet.tracer.views import Views
 from diagramnet.training.compose import load_config
 from diagramnet.training.pipeline import run_command
+from diagramnet.training.plan import make_plan
+from diagramnet.training.sources import Sources
 from diagramnet.training.stages import STAGES
 
 
@@ -60,6 +62,17 @@ def test_an_unchanged_stage_is_skipped(launch):
         "eval",
     ]
     assert launch("pipeline", "sft.log_steps=5", "checkpoint.every_steps=3", "deepspeed=zero3") == []
+
+
+def test_the_stages_of_a_released_run_still_count_as_unchanged(tmp_path):
+    """The last key covers all the others. A new setting belongs in `stages._IMPLIED`."""
+
+    def last_key(*overrides):
+        config = load_config(["experiment=smoke", f"run.dir={tmp_path}", *overrides])
+        return make_plan("pipeline", config, Sources(config))[-1].key
+
+    assert last_key() == "059d3f33462a85ef"
+    assert last_key("prompts.neighbours=true") != last_key()
 
 
 def test_stages_run_one_by_one_equal_the_pipeline(launch):

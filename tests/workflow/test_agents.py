@@ -7,9 +7,10 @@ from PIL import Image, ImageDraw
 
 from diagramnet.data.diagram import Box, Component, Diagram, Edge, Question
 from diagramnet.runtime.errors import UserError
+from diagramnet.runtime.runs import RunFolder, StageRecord
 from diagramnet.vlm.served import Endpoint
 from diagramnet.vlm.served_model import ServedModel
-from diagramnet.workflow import Workflow, build_workflow
+from diagramnet.workflow import Options, Workflow, build_workflow, open_workflow
 from diagramnet.workflow.answer_log import AnswerLog
 from diagramnet.workflow.api import describe_problems
 from diagramnet.workflow.perception import VlmNamer
@@ -57,6 +58,16 @@ def test_one_question_for_each_component_in_row_major_order(scripted_server, mod
     assert (pairs(result), result.asked, result.problems) == ([(0, 1), (1, 2)], 3, ())
     shown = scripted_server.images_of(scripted_server.requests[0])[0]
     assert (shown.tobytes() != IMAGE.tobytes()) == marks
+
+
+def test_a_run_is_asked_as_it_was_trained(scripted_server, tmp_path):
+    run = RunFolder(tmp_path)
+    run.create()
+    run.write_record("sft", StageRecord("finished", "key", {}, {}, {"prompts": {"neighbours": True}}))
+    scripted_server.script("2", "3", "0")
+    options = Options(tmp_path, scripted_server.url, concurrency=1, cache=False)
+    open_workflow(options).run(IMAGE, components=CHAIN)
+    assert scripted_server.text_of(scripted_server.requests[1]).endswith(" 2 (nearest right 3 left 1)")
 
 
 def test_an_unusable_answer_is_reported_and_is_not_no_connections(scripted_server, model):
