@@ -3,11 +3,14 @@
 import logging
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
 from ..data.samples import Sample
 from ..rewards.compound import reward
+from ..runtime import ranks
+from ..vlm.checkpoint import store_prompts
 from .config import TrainConfig
 from .settings import SMALL_MODEL
 from .work import Work, base_view
@@ -80,6 +83,7 @@ def run_grpo(work: Work) -> None:
         from .verl.train import train_verl
 
         train_verl(config, work.latest_model(), samples, work.out, work.tracker)
+        _store_prompts(work)
         return
     from .grpo import train_grpo
 
@@ -93,6 +97,7 @@ def run_grpo(work: Work) -> None:
         config.deepspeed,
         config.checkpoint,
     )
+    _store_prompts(work)
 
 
 def run_lora(work: Work) -> None:
@@ -112,6 +117,11 @@ def _fine_tune(train: Callable[..., Path], own: TrainConfig, work: Work) -> None
     train(
         own, work.latest_model(), _samples(work), work.out, work.tracker, config.deepspeed, config.checkpoint
     )
+    _store_prompts(work)
+
+
+def _store_prompts(work: Work) -> None:
+    ranks.on_main(lambda: store_prompts(work.out, asdict(work.config.prompts)))
 
 
 def _samples(work: Work) -> list[Sample]:

@@ -1,11 +1,12 @@
 """What a model folder says about itself, read without loading any weights."""
 
 import os
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import get_args
+from typing import Any, Literal, get_args
 
-from pydantic import PositiveInt, field_validator
+from pydantic import Field, PositiveInt, field_validator
 
 from ..data.frame import BoxFormat
 from ..data.schema import Record, blaming, read_json
@@ -36,6 +37,7 @@ class _Manifest(Record):
     adapters: tuple[str, ...] = ()
     base_folder: str | None = None
     base_hub_id: str | None = None
+    prompts: dict[Literal["marks", "neighbours", "graph", "reason"], bool] = Field(default_factory=dict)
 
     @field_validator("format_version")
     @classmethod
@@ -52,6 +54,8 @@ class Checkpoint:
     view: View
     adapters: dict[str, Path]
     """The LoRA adapter of each task that has one."""
+    prompts: dict[Any, bool] = field(default_factory=dict)
+    """The `prompts` settings that it was trained with, where they are known."""
 
 
 def read_view(config: ModelConfig) -> View:
@@ -87,7 +91,8 @@ def read_checkpoint(config: ModelConfig) -> Checkpoint:
         weights = str((folder / manifest.base_folder).resolve())
         if not Path(weights).is_dir():
             raise UserError(f"{config.name} holds adapters for the model in {weights}, which is missing.")
-    return Checkpoint(weights, view, {task: folder / ADAPTERS / task for task in manifest.adapters})
+    adapters = {task: folder / ADAPTERS / task for task in manifest.adapters}
+    return Checkpoint(weights, view, adapters, manifest.prompts)
 
 
 def write_manifest(folder: Path, view: View, base: str | None = None, adapters: tuple[str, ...] = ()) -> None:
@@ -101,6 +106,12 @@ def write_manifest(folder: Path, view: View, base: str | None = None, adapters: 
         else:
             manifest["base_hub_id"] = base
     write_json(folder / MANIFEST, manifest)
+
+
+def store_prompts(folder: Path, prompts: Mapping[str, bool]) -> None:
+    """Note how the models under `folder` were asked, as one may be copied out of its run."""
+    for path in folder.rglob(MANIFEST):
+        write_json(path, read_json(path) | {"prompts": prompts})
 
 
 def _model_type(folder: Path) -> str:

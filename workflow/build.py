@@ -1,5 +1,6 @@
 """Choosing the agents: from a loaded model, or from what a user typed."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from ..runtime.errors import UserError
@@ -61,7 +62,9 @@ def open_workflow(options: Options, *, questions: bool = False) -> Workflow:
     reasoner = options.reasoner or ("vlm" if name and (run or not other_work) else "tracer")
     detector = _weights(options.detector or trained.detector, "detector")
     tracer = _weights(options.tracer or trained.tracer, "tracer")
-    model = _load(str(name), options) if name and (other_work or reasoner != "tracer") else None
+    needed = name and (other_work or reasoner != "tracer")
+    model, prompts = _load(str(name), options) if needed else (None, {})
+    trained = replace(trained, **prompts)
     return build_workflow(
         model,
         reasoner,
@@ -88,19 +91,22 @@ def _weights(source: str | Path | None, stage: str) -> Path | None:
     return weights
 
 
-def _load(name: str, options: Options) -> Model:
-    """Imported late: the one takes a second, and the other needs torch."""
+def _load(name: str, options: Options) -> tuple[Model, dict[str, bool]]:
+    """The model, and how its folder says to ask it. The imports are late, as they are slow or need torch."""
     if not options.base_url:
         from ..vlm.local import LocalModel
 
-        return LocalModel(ModelConfig(name))
+        model = LocalModel(ModelConfig(name))
+        return model, model.backbone.checkpoint.prompts
 
-    from ..vlm.checkpoint import read_view
+    from ..vlm.checkpoint import read_checkpoint
     from ..vlm.served import Endpoint
     from ..vlm.served_model import DEFAULT_VIEW, ServedModel
 
     cache = "default" if options.cache else None
     endpoint = Endpoint(name, options.base_url, options.key_variable, options.concurrency, cache=cache)
     # A server that was started on a folder of ours goes by its path, and the folder says how to write boxes.
-    ours = (Path(name) / "config.json").is_file()
-    return ServedModel(endpoint, read_view(ModelConfig(name)) if ours else DEFAULT_VIEW)
+    if not (Path(name) / "config.json").is_file():
+        return ServedModel(endpoint, DEFAULT_VIEW), {}
+    checkpoint = read_checkpoint(ModelConfig(name))
+    return ServedModel(endpoint, checkpoint.view), checkpoint.prompts

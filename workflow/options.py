@@ -31,7 +31,7 @@ class Options:
     cache: bool = True
     threads: int | None = None
     neighbours: bool | None = None
-    """None names each component's nearest boxes only if the model is a run's that was trained so."""
+    """None names each component's nearest boxes only if the model was trained so."""
 
     def __post_init__(self) -> None:
         for name, allowed in (("reasoner", get_args(Reasoner)), ("names", get_args(Names))):

@@ -7,6 +7,8 @@ import pytest
 import yaml
 
 from diagramnet.cli.main import main
+from diagramnet.vlm.checkpoint import read_checkpoint
+from diagramnet.vlm.config import ModelConfig
 
 SCORE_KEYS = {"S1", "S2", "S3", "task1_score", "task2_score", "final_score"}
 
@@ -105,6 +107,8 @@ def test_adapters_can_be_merged_afterwards_without_training_again(smoke):
     trained = (run / "lora" / "metrics.jsonl").read_bytes()
     assert main(["lora", *overrides, "lora.export_merged=true", "tracking=disabled"]) == 0
     assert (run / "lora" / "merged" / "connection" / "model.safetensors").exists()
+    for folder in ("sft/model", "grpo/model", "lora/model", "lora/merged/connection"):
+        assert read_checkpoint(ModelConfig(str(run / folder))).prompts["graph"] is False
     assert (run / "lora" / "metrics.jsonl").read_bytes() == trained
 
 

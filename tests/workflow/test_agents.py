@@ -8,8 +8,10 @@ from PIL import Image, ImageDraw
 from diagramnet.data.diagram import Box, Component, Diagram, Edge, Question
 from diagramnet.runtime.errors import UserError
 from diagramnet.runtime.runs import RunFolder, StageRecord
+from diagramnet.vlm.checkpoint import store_prompts, write_manifest
 from diagramnet.vlm.served import Endpoint
 from diagramnet.vlm.served_model import ServedModel
+from diagramnet.vlm.view import View
 from diagramnet.workflow import Options, Workflow, build_workflow, open_workflow
 from diagramnet.workflow.answer_log import AnswerLog
 from diagramnet.workflow.api import describe_problems
@@ -60,10 +62,16 @@ def test_one_question_for_each_component_in_row_major_order(scripted_server, mod
     assert (shown.tobytes() != IMAGE.tobytes()) == marks
 
 
-def test_a_run_is_asked_as_it_was_trained(scripted_server, tmp_path):
-    run = RunFolder(tmp_path)
-    run.create()
-    run.write_record("sft", StageRecord("finished", "key", {}, {}, {"prompts": {"neighbours": True}}))
+@pytest.mark.parametrize("kind", ["run", "model folder"])
+def test_a_model_is_asked_as_it_was_trained(scripted_server, tmp_path, kind):
+    prompts = {"neighbours": True}
+    if kind == "run":
+        (run := RunFolder(tmp_path)).create()
+        run.write_record("sft", StageRecord("finished", "key", {}, {}, {"prompts": prompts}))
+    else:
+        (tmp_path / "config.json").write_text("{}")
+        write_manifest(tmp_path, View())
+        store_prompts(tmp_path, prompts)
     scripted_server.script("2", "3", "0")
     options = Options(tmp_path, scripted_server.url, concurrency=1, cache=False)
     open_workflow(options).run(IMAGE, components=CHAIN)
