@@ -1,11 +1,9 @@
 """The JSON of the 2025 EDA Elite Challenge: `task1` holds components and `task2` questions."""
 
-from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
-from ..runtime.atomic import write_json
 from ..runtime.errors import UserError
 from .checks import check_ends, checked_box, find_name, index_names
 from .diagram import Box, Component, Diagram, Edge, Question, QuestionKind
@@ -110,10 +108,6 @@ def to_contest(diagram: Diagram) -> dict[str, Any]:
         for name, box, targets in zip(names, diagram.boxes, outputs, strict=True)
     ]
     return {"task1": rows, "task2": [question_row(question) for question in diagram.questions]}
-
-
-def write_contest(path: Path, diagram: Diagram) -> None:
-    write_json(path, to_contest(diagram))
 
 
 def whole_pixels(box: Box) -> list[int]:

@@ -1,6 +1,7 @@
 """Users' text and text files."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..runtime.errors import UserError
@@ -18,6 +19,14 @@ def printable(text: str) -> str:
 def as_scored(text: str) -> str:
     """A question or an answer as the official score compares it."""
     return text.strip().lower()
+
+
+def markdown_table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
+    """Aligned, so that it also reads well in a terminal."""
+    cells = [[re.sub(r"([\\|<\[*`])", r"\\\1", str(cell)) for cell in row] for row in (header, *rows)]
+    widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells)
 
 
 def read_text(path: Path, max_bytes: int) -> str:

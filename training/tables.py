@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..data.text import markdown_table
+
 RESULT_FILE = "result.json"
 
 Evaluation = Mapping[str, Any]
@@ -48,19 +50,10 @@ def table_rows(evaluations: Sequence[Evaluation]) -> list[dict[str, str]]:
 
 
 def render_table(evaluations: Sequence[Evaluation]) -> str:
-    """Markdown, aligned for a terminal, under a line that says what was scored."""
+    """Markdown, under a line that says what was scored."""
     rows = table_rows(evaluations)
-    widths = {title: max(len(title), *(len(row[title]) for row in rows)) for title in rows[0]}
-    lines = [
-        {title: title for title in widths},
-        {title: "-" * width for title, width in widths.items()},
-        *rows,
-    ]
-    table = [
-        "| " + " | ".join(line[title].ljust(width) for title, width in widths.items()) + " |"
-        for line in lines
-    ]
-    return "\n".join([_caption(evaluations[0], rows[0]), "", *table])
+    table = markdown_table(rows[0], (row.values() for row in rows))
+    return f"{_caption(evaluations[0], rows[0])}\n\n{table}"
 
 
 def _caption(first: Evaluation, columns: Mapping[str, str]) -> str:

@@ -1,26 +1,18 @@
-"""The analysis as Markdown, aligned so that it also reads well in a terminal."""
+"""The analysis as Markdown."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import median
 
+from ...data.text import markdown_table
 from ...runtime.errors import UserError
 from ..selection import DIMENSIONS, Comparison
 from .labels import DIAGNOSES, LABELS, Assessment, Trace
 from .measures import Matrix
 
 
-def _escaped(cell: object) -> str:
-    return re.sub(r"([\\|<\[*`])", r"\\\1", str(cell))
-
-
 def _section(title: str, header: Sequence[str], rows: Sequence[Sequence[object]], note: str = "") -> str:
-    cells = [[_escaped(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * width for width in widths])
-    lines = ["| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells]
-    return "\n".join([f"## {title}", "", *lines, *(["", note] if note else [])])
+    return "\n\n".join(filter(None, [f"## {title}", markdown_table(header, rows), note]))
 
 
 def _correct(units: Sequence[Assessment]) -> str:

@@ -8,7 +8,8 @@ from fixtures.diagrams import LOOP
 
 from diagramnet.cli import score
 from diagramnet.cli.main import COMMANDS, main
-from diagramnet.data.contest import write_contest
+from diagramnet.data.contest import to_contest
+from diagramnet.runtime.atomic import write_json
 from diagramnet.runtime.errors import UserError
 
 MODEL_LIBRARIES = {
@@ -42,7 +43,7 @@ def test_help_loads_no_library():
 
 
 def test_score_loads_no_model_library(tmp_path):
-    write_contest(tmp_path / "a.json", LOOP)
+    write_json(tmp_path / "a.json", to_contest(LOOP))
     libraries = imported_by("score", tmp_path, tmp_path, "--out", tmp_path / "report")
     assert json.loads((tmp_path / "report/summary.json").read_bytes())["final_score"] == 1
     assert "scipy" in libraries

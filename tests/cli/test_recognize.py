@@ -11,11 +11,12 @@ from PIL import Image
 from skimage import data as photographs
 
 from diagramnet.cli.main import main
-from diagramnet.data.contest import write_contest
+from diagramnet.data.contest import to_contest
 from diagramnet.data.diagram import Diagram, Question
 from diagramnet.data.labels import read_diagram
 from diagramnet.data.synth import SynthConfig, generate
 from diagramnet.eval.score import score_diagrams
+from diagramnet.runtime.atomic import write_json
 from diagramnet.workflow import recognize
 
 IMAGE, LABEL = generate(3, SynthConfig(style="clean", families=("pll",), max_components=7))
@@ -79,7 +80,7 @@ def test_bad_files_are_skipped_and_equal_stems_kept_apart(run, folder):
 
 
 def test_labels_are_not_overwritten_unasked(run, folder):
-    write_contest(folder / "jsons/pll.json", LABEL)
+    write_json(folder / "jsons/pll.json", to_contest(LABEL))
     labels = (folder / "jsons/pll.json").read_bytes()
     status, _, err = run("recognize", "pll.png", "--out", "jsons", "--no-names")
     assert (status, (folder / "jsons/pll.json").read_bytes()) == (1, labels)
@@ -111,7 +112,7 @@ def test_diagrams_are_found_on_each_page_of_a_pdf(run, folder):
 
 
 def test_questions_stay_unanswered_without_a_model(run, folder):
-    write_contest(folder / "questions/pll.json", Diagram(questions=(QUESTION,)))
+    write_json(folder / "questions/pll.json", to_contest(Diagram(questions=(QUESTION,))))
     status, out, err = run("recognize", "pll.png", "--questions", "questions", "--format", "contest")
     assert (status, json.loads(out)["task2"][0]["answer"]) == (0, "")
     assert "no model is configured" in err

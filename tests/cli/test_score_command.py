@@ -5,9 +5,10 @@ from fixtures.diagrams import LOOP
 from PIL import Image
 
 from diagramnet.cli.main import main
-from diagramnet.data.contest import to_contest, write_contest
+from diagramnet.data.contest import to_contest
 from diagramnet.data.native import write_native
 from diagramnet.data.splits import write_example
+from diagramnet.runtime.atomic import write_json
 
 
 @pytest.fixture(autouse=True)
@@ -15,7 +16,7 @@ def folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in "ab":
         write_example(tmp_path / "val", name, Image.new("RGB", LOOP.size, "white"), LOOP, form="contest")
-    write_contest(tmp_path / "out/a.json", LOOP)
+    write_json(tmp_path / "out/a.json", to_contest(LOOP))
     write_native(tmp_path / "out/b.JSON", LOOP)
     (tmp_path / "out/.DS_Store").write_bytes(b"\0")
 

@@ -9,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from diagramnet.data import schema
-from diagramnet.data.contest import ContestFile, to_contest, write_contest
+from diagramnet.data.contest import ContestFile, to_contest
 from diagramnet.data.diagram import Box, Component, Diagram, Edge
 from diagramnet.data.labels import read_diagram, read_questions
 from diagramnet.data.native import NativeFile, to_native, write_native
+from diagramnet.runtime.atomic import write_json
 from diagramnet.runtime.errors import UserError
 
 FORMS = [(to_contest, ContestFile), (to_native, NativeFile)]
@@ -58,7 +59,7 @@ def test_version_1_stays_readable(saved):
 
 
 def test_contest_file_records_outputs_only_and_has_no_byte_order_mark(tmp_path):
-    write_contest(tmp_path / "a.json", LOOP)
+    write_json(tmp_path / "a.json", to_contest(LOOP))
     content = json.loads((tmp_path / "a.json").read_text("utf-8"))
     assert content["task1"][2] == {
         "Component": "VCO",
