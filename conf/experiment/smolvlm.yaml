@@ -9,6 +9,7 @@ model: {store_features: true}
 data:
   synthetic: 60
   per_diagram: {listing: 1, localization: 1, qa: 1}
+# Without neighbours, this model learns only to answer with the next number.
 prompts: {neighbours: true, reason: false}
 sft:
   learning_rate: 1.5e-4
@@ -16,6 +17,8 @@ sft:
   accumulation: 2
   freeze_vision: true
   task_weights: {listing: 0.5, localization: 0.5}
-mine: {diagrams: 200, shares: {listing: 0, localization: 0, connection: 0.9, qa: 0.1}}
+# With the length term, a wrong guess earns more than a wrong "no outputs", and GRPO stops saying it.
+reward: {connection: {parts: {length: 0}}}
+mine: {diagrams: 400, shares: {listing: 0, localization: 0, connection: 0.9, qa: 0.1}}
 grpo: {learning_rate: 1.0e-5, schedule: linear, accumulation: 4, freeze_vision: true, max_new_tokens: 16}
 lora: {learning_rate: 3.0e-4, accumulation: 2, max_steps: 150, tasks: [connection]}
