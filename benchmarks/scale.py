@@ -110,6 +110,7 @@ CASES: dict[str, Callable[[Path, int], Command]] = {
         *first_step(folder, crowded(folder, size).parents[1]),
         "data.train_split=split",
         "data.val_split=null",
+        "data.per_diagram.connection=null",
     ],
 }
 

@@ -4,14 +4,19 @@ import multiprocessing
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing.connection import Connection, wait
 from typing import TypeVar
 
 from .errors import UserError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+# For a worker to finish the file that it is writing.
+_GRACE_SECONDS = 3
 
 
 def map_in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
@@ -26,10 +31,11 @@ def map_in_processes(
     if processes < 2:
         yield from map(work, items)
         return
+    context = multiprocessing.get_context("spawn")
+    lifeline, held = context.Pipe(duplex=False)
     try:
-        yield from _map(
-            ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _obey_parent), work, items
-        )
+        with held:
+            yield from _map(ProcessPoolExecutor(processes, context, _obey_parent, (lifeline,)), work, items)
     except BrokenExecutor as error:
         raise UserError("a worker died, perhaps for lack of memory; try again on fewer cores") from error
 
@@ -41,13 +47,16 @@ def _map(pool: Executor, work: Callable[[Item], Result], items: Iterable[Item]) 
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _obey_parent() -> None:
-    """Leave Ctrl-C to the parent, and end with it: a killed parent's workers would wait for ever."""
+def _obey_parent(lifeline: Connection) -> None:
+    """Leave Ctrl-C to the parent, and end once it lets go.
 
-    def end_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
+    A kill or a second Ctrl-C skips the pool's own shutdown, and the workers would wait for ever.
+    """
+
+    def end_when_released() -> None:
+        wait([lifeline])
+        time.sleep(_GRACE_SECONDS)
+        os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    threading.Thread(target=end_when_released, daemon=True).start()

@@ -1,6 +1,8 @@
 import os
+import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -34,3 +36,18 @@ def test_workers_end_with_a_killed_parent():
     parent.kill()
     # The workers hold the pipe too, so it closes only when they have ended.
     assert parent.communicate(timeout=120)[0] == b""
+
+
+@pytest.mark.parametrize("presses", [1, 2])
+def test_ctrl_c_ends_the_workers(presses):
+    parent = subprocess.Popen(
+        [sys.executable, "-c", STALLING], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    )
+    try:
+        assert parent.stdout.readline().strip() == b"working"
+        for _ in range(presses):
+            time.sleep(0.3)
+            parent.send_signal(signal.SIGINT)
+        assert parent.communicate(timeout=120)[0] == b""
+    finally:
+        parent.kill()
