@@ -7,8 +7,8 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
-from multiprocessing.connection import Connection, wait
-from typing import TypeVar
+from multiprocessing.connection import wait
+from typing import Any, TypeVar
 
 from .errors import UserError
 
@@ -47,7 +47,7 @@ def _map(pool: Executor, work: Callable[[Item], Result], items: Iterable[Item]) 
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _obey_parent(lifeline: Connection) -> None:
+def _obey_parent(lifeline: Any) -> None:
     """Leave Ctrl-C to the parent, and end once it lets go.
 
     A kill or a second Ctrl-C skips the pool's own shutdown, and the workers would wait for ever.
