@@ -74,7 +74,7 @@ def _figure(ink: np.ndarray, guide: np.ndarray) -> Figure:
 
 
 def sketches_agree(first: np.ndarray, second: np.ndarray) -> bool:
-    """A rough `compare`, which needs neither file and takes a fiftieth of the time."""
+    """A rough `compare`, on a fiftieth of the pixels, which reads neither file."""
     a, b = (cv2.GaussianBlur(sketch.astype(np.float32), (0, 0), 0.6) for sketch in (first, second))
     return _align(a, b, smoothing=1)[0] > _SKETCH_CORRELATION
 
