@@ -17,8 +17,8 @@ from transformers import TrainerCallback
 from workload import SMOLVLM, Workload, real_split, samples_of
 
 from diagramnet.data.order import in_row_major_order
-from diagramnet.data.samples import Sample
 from diagramnet.runtime import ranks
+from diagramnet.tasks.samples import Sample
 from diagramnet.training.config import SftConfig
 from diagramnet.training.sft import SFT_ARGUMENTS, TreeSftTrainer
 from diagramnet.training.trainer import preparing

@@ -2,8 +2,8 @@
 
 from workload import ANSWER_TOKENS, Measurement, Stopwatch, Workload, chat
 
-from diagramnet.data.samples import Sample
 from diagramnet.runtime import ranks
+from diagramnet.tasks.samples import Sample
 from diagramnet.vlm.backbone import Backbone, load_backbone
 from diagramnet.vlm.interface import Query
 from diagramnet.vlm.local import LocalModel

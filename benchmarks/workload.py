@@ -8,9 +8,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from diagramnet.data.samples import Sample, diagram_samples
 from diagramnet.data.splits import Example, read_split
 from diagramnet.runtime.errors import UserError
+from diagramnet.tasks.samples import Sample, diagram_samples
 from diagramnet.vlm.config import ModelConfig, SmallModelConfig
 from diagramnet.vlm.view import View
 

@@ -12,7 +12,7 @@ from ..runtime.errors import UserError
 from .workflow_flags import add_workflow_flags, report_usage, workflow_options
 
 if TYPE_CHECKING:
-    from ..labeling.annotate import Step
+    pass
 
 
 def main(argv: list[str]) -> int:
@@ -70,7 +70,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     return arguments
 
 
-def _report(steps: "Iterable[Step]", what: str) -> "list[Step]":
+def _report(steps: "Iterable[ImageFate]", what: str) -> "list[ImageFate]":
     done = []
     for step in steps:
         done.append(step)

@@ -43,11 +43,11 @@ def main(argv: list[str]) -> int:
 
 
 def _sharegpt(examples: "list[Example]", folder: Path, marks: bool) -> str:
-    from ..data.frame import BoxFrame
     from ..data.images import image_size
-    from ..data.samples import diagram_samples
     from ..export.sharegpt import write_sharegpt
     from ..runtime.progress import progress
+    from ..tasks.frame import BoxFrame
+    from ..tasks.samples import diagram_samples
     from ..training.names import named
 
     samples = (

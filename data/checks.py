@@ -35,7 +35,7 @@ def checked_box(corners: Sequence[float], size: tuple[int, int] | None, field: s
     box = drawn = Box(*corners)
     if size:
         width, height = size
-        box = Box(max(box.x1, 0), max(box.y1, 0), min(box.x2, width), min(box.y2, height))
+        box = box.clipped(width, height)
         if max(abs(a - b) for a, b in zip(box, drawn, strict=True)) > _OVERHANG * max(size):
             raise UserError(f"{field}: {show_box(drawn)} reaches outside the {width}×{height} image")
     if box.width <= 0 or box.height <= 0:

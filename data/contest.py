@@ -30,7 +30,7 @@ class Neighbours(Record):
     output: list[Name]
 
 
-class Row(Record):
+class ContestRow(Record):
     name: Name = Field(alias="Component")
     box: Corners = Field(alias="Pos")
     counts: Counts = Field(alias="I_O")
@@ -60,7 +60,7 @@ class ContestFile(Record):
     """A file as it was written. The official score needs what a `Diagram` cannot hold: neighbours that
     repeat or do not exist, and counts that disagree with their lists."""
 
-    task1: list[Row] = Field(default_factory=list, max_length=MAX_COMPONENTS)
+    task1: list[ContestRow] = Field(default_factory=list, max_length=MAX_COMPONENTS)
     task2: list[QuestionRow] = Field(default_factory=list)
 
     @model_validator(mode="after")

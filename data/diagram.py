@@ -1,5 +1,6 @@
 """The records that every part of the product exchanges. Coordinates are pixels of the upright image."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -28,6 +29,33 @@ class Box(NamedTuple):
     @property
     def center(self) -> Point:
         return (self.x1 + self.x2) / 2, (self.y1 + self.y2) / 2
+
+    @staticmethod
+    def around(center: Point, width: float, height: float) -> "Box":
+        x, y = center
+        return Box(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
+
+    @staticmethod
+    def bounding(points: Iterable[Point]) -> "Box":
+        xs, ys = zip(*points, strict=True)
+        return Box(min(xs), min(ys), max(xs), max(ys))
+
+    @staticmethod
+    def enclosing(boxes: Iterable["Box"]) -> "Box":
+        x1, y1, x2, y2 = zip(*boxes, strict=True)
+        return Box(min(x1), min(y1), max(x2), max(y2))
+
+    def grown(self, margin: float) -> "Box":
+        return Box(self.x1 - margin, self.y1 - margin, self.x2 + margin, self.y2 + margin)
+
+    def moved(self, dx: float, dy: float) -> "Box":
+        return Box(self.x1 + dx, self.y1 + dy, self.x2 + dx, self.y2 + dy)
+
+    def clipped(self, width: float, height: float) -> "Box":
+        return Box(max(self.x1, 0), max(self.y1, 0), min(self.x2, width), min(self.y2, height))
+
+    def overlaps(self, other: "Box") -> bool:
+        return self.x1 < other.x2 and other.x1 < self.x2 and self.y1 < other.y2 and other.y1 < self.y2
 
     def scaled(self, x_factor: float, y_factor: float) -> "Box":
         return Box(self.x1 * x_factor, self.y1 * y_factor, self.x2 * x_factor, self.y2 * y_factor)

@@ -13,12 +13,22 @@ _SIDES = {"right": (0, 1), "left": (0, -1), "above": (1, -1), "below": (1, 1)}
 _SIDEWAYS_COST = 3
 
 
-def iou_matrix(first: Boxes, second: Boxes) -> np.ndarray:
-    """Intersection over union of every pair, with one row for each box of `first`."""
+def areas(boxes: Boxes) -> np.ndarray:
+    corners = np.asarray(boxes, dtype=float).reshape(-1, 4)
+    return (corners[:, 2:] - corners[:, :2]).prod(-1)
+
+
+def shared_areas(first: Boxes, second: Boxes) -> np.ndarray:
+    """The intersection of every pair, with one row for each box of `first`."""
     a = np.asarray(first, dtype=float).reshape(-1, 1, 4)
     b = np.asarray(second, dtype=float).reshape(1, -1, 4)
-    shared = (np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])).clip(0).prod(-1)
-    union = (a[..., 2:] - a[..., :2]).prod(-1) + (b[..., 2:] - b[..., :2]).prod(-1) - shared
+    return (np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])).clip(0).prod(-1)
+
+
+def iou_matrix(first: Boxes, second: Boxes) -> np.ndarray:
+    """Intersection over union of every pair, with one row for each box of `first`."""
+    shared = shared_areas(first, second)
+    union = areas(first)[:, None] + areas(second) - shared
     return np.divide(shared, union, out=np.zeros_like(shared), where=union > 0)
 
 

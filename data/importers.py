@@ -15,7 +15,7 @@ from .diagram import Author, Component, Diagram
 from .files import by_stem, find_files
 from .images import find_images, image_size
 from .order import in_row_major_order, with_unique_names
-from .schema import MAX_COMPONENTS, Coordinate, Record, blaming, read_json
+from .schema import MAX_COMPONENTS, Coordinate, Record, naming_file, read_json
 from .splits import Example, write_example
 from .text import read_text
 
@@ -65,7 +65,7 @@ def read_labelme(folder: Path) -> list[Example]:
     images, examples = by_stem(find_images(folder, recursive=False)), []
     for path in by_stem(find_files(folder, {".json"})).values():
         content = read_json(path)
-        with blaming(path):
+        with naming_file(path):
             file = _LabelmeFile.model_validate(content)
             image = images.get(path.stem) or folder / PureWindowsPath(file.image_path).as_posix()
             if not image.is_file():
@@ -107,7 +107,7 @@ def read_yolo(folder: Path) -> list[Example]:
         # By YOLO's convention, an image with no text file has no objects.
         path, size = labels.get(image.stem), image_size(image)
         lines = enumerate(read_text(path, _MAX_TEXT_BYTES).splitlines() if path else [], 1)
-        with blaming(path or image):
+        with naming_file(path or image):
             boxes = [_yolo_box(line, f"line {number}", names, size) for number, line in lines if line.strip()]
             examples.append(_example(image.stem, image, size, boxes))
     return examples
@@ -150,7 +150,7 @@ def _yolo_box(
 def read_coco(path: Path, images: Path | None = None) -> list[Example]:
     """A COCO file, whose images lie in the folder `images`, or else beside it or in `images/` there."""
     content, examples = read_json(path), []
-    with blaming(path):
+    with naming_file(path):
         file = _CocoFile.model_validate(content)
         names, known = {c.id: c.name for c in file.categories}, {image.id for image in file.images}
         if len(known) < len(file.images):

@@ -6,19 +6,19 @@ from typing import Any
 from .contest import ContestFile
 from .diagram import Diagram, Question
 from .native import NativeFile
-from .schema import blaming, read_json
+from .schema import naming_file, read_json
 
 
 def parse_file(path: Path) -> ContestFile | NativeFile:
     content = read_json(path)
-    with blaming(path):
+    with naming_file(path):
         return (NativeFile if _is_native(content) else ContestFile).model_validate(content)
 
 
 def read_diagram(path: Path, size: tuple[int, int] | None = None) -> Diagram:
     """The checked diagram. With `size`, its boxes must also lie in an image of that width and height."""
     file = parse_file(path)
-    with blaming(path):
+    with naming_file(path):
         return file.to_diagram(size)
 
 

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, PositiveInt, field_validator
 
 from ..runtime.atomic import write_json
 from ..runtime.errors import UserError
+from ..runtime.versions import refuse_newer
 from .checks import check_ends, checked_box, find_name, index_names
 from .contest import Name, QuestionRow, question_row
 from .diagram import Author, Box, Component, Diagram, Edge, Question
@@ -62,9 +63,7 @@ class NativeFile(Record):
     @field_validator("version")
     @classmethod
     def _known_version(cls, version: int) -> int:
-        if version > VERSION:
-            raise ValueError(f"this release reads up to version {VERSION}; upgrade diagramnet")
-        return version
+        return refuse_newer(version, VERSION)
 
     def to_diagram(self, size: tuple[int, int] | None = None) -> Diagram:
         """The file as a checked label of an image of `size`."""

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..runtime.errors import UserError
 from .diagram import Question
-from .schema import MAX_JSON_BYTES, blaming, read_json
+from .schema import MAX_JSON_BYTES, naming_file, read_json
 from .tables import keyword, table_rows
 from .text import read_text
 
@@ -37,7 +37,7 @@ def read_question_file(path: Path) -> list[QuestionItem]:
     """Every question of the file. One without options is a blank, and a missing answer stays empty."""
     items = []
     for place, row in read_rows(path):
-        with blaming(f"{path}: {place}"):
+        with naming_file(f"{path}: {place}"):
             image = _text(row.get("image"))
             items.append(QuestionItem(to_question(row), path.parent / image if image else None))
     if not items:

@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from ..runtime.errors import UserError
+from ..runtime.versions import refuse_newer
 from .diagram import Box
 from .files import read_bytes
 
@@ -58,6 +59,7 @@ def _check_corners(corners: list[float]) -> list[float]:
     return corners
 
 
+Version = Annotated[int, AfterValidator(refuse_newer)]
 Coordinate = Annotated[float, Field(ge=-1e9, le=1e9)]
 Corners = Annotated[list[Coordinate], BeforeValidator(_split_text), AfterValidator(_check_corners)]
 
@@ -78,7 +80,7 @@ def read_json(path: Path) -> Any:
 
 
 @contextmanager
-def blaming(path: Path | str) -> Iterator[None]:
+def naming_file(path: Path | str) -> Iterator[None]:
     """Turn the block's validation errors into a `UserError` that starts with `path`."""
     try:
         yield

@@ -1,6 +1,6 @@
 """A split on disk: `images/NAME.ext` goes with `jsons/NAME.json`, in contest or native form."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -17,7 +17,7 @@ from .files import by_stem, find_files, read_bytes
 from .images import IMAGE_SUFFIXES, MAX_IMAGE_BYTES, encode_image, find_images, image_size
 from .labels import read_diagram
 from .native import NativeFile, to_native
-from .schema import blaming
+from .schema import naming_file
 
 _FAULTS_SHOWN = 10
 
@@ -69,6 +69,11 @@ def name_some(names: Collection[str]) -> str:
     return ", ".join(sorted(names)[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
 
+def unwired_names(diagrams: Mapping[str, Diagram]) -> list[str]:
+    """The labels in which a missing edge does not mean "not connected"."""
+    return [name for name, diagram in diagrams.items() if not diagram.is_wired]
+
+
 def write_example(
     folder: Path,
     name: str,
@@ -92,7 +97,7 @@ def write_example(
     model, content = (
         (NativeFile, to_native(diagram)) if form == "native" else (ContestFile, to_contest(diagram))
     )
-    with blaming(label):
+    with naming_file(label):
         for i, box in enumerate(diagram.boxes):
             checked_box(box, diagram.size, f"component {i + 1}")
         stored = model.model_validate(content).to_diagram(diagram.size)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from PIL import Image
 
+from ..data.contrast import on_light_paper, rescale
 from ..data.images import load_image
-from ..data.paper import on_light_paper, rescale
 from ..data.splits import Example
 from ..runtime.atomic import write_json
 

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from ..data.contrast import on_light_paper, rescale
 from ..data.diagram import Box, Component
-from ..data.geometry import iou_matrix
-from ..data.paper import on_light_paper, rescale
+from ..data.geometry import areas, iou_matrix
 from ..runtime.onnx import open_session
 
 SHIPPED_WEIGHTS = Path(__file__).parent / "weights" / "detector.onnx"
@@ -48,7 +48,7 @@ class Detector:
         while True:
             found = self._look(grey, factor)
             sure = found[found[:, 4] >= MIN_CONFIDENCE]
-            sides = np.sqrt((sure[:, 2:4] - sure[:, :2]).prod(1)) * factor
+            sides = np.sqrt(areas(sure[:, :4])) * factor
             side = np.median(sides) if len(sides) > 1 else SMALL_SIDE / 2
             if side >= SMALL_SIDE or factor >= largest:
                 return factor, found

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..data.diagram import Question
 from ..data.questions import read_rows, to_question
-from ..data.schema import blaming
+from ..data.schema import naming_file
 from ..runtime.errors import UserError
 from .official import same_answer
 
@@ -34,7 +34,7 @@ def read_cases(path: Path, images: Path | None = None, pictured: bool = True) ->
     """One task's file. Image paths start from `images`, or else from the file's folder."""
     cases = []
     for place, row in read_rows(path):
-        with blaming(f"{path}: {place}"):
+        with naming_file(f"{path}: {place}"):
             question, level = to_question(row), str(row.get("level") or "").strip().lower()
             if not question.answer:
                 raise UserError("`groundtruth` is missing")

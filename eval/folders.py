@@ -4,11 +4,11 @@ from pathlib import Path
 
 from ..data.files import by_stem, find_files
 from ..data.images import find_images
-from ..data.splits import name_some, summarize_faults
+from ..data.splits import name_some, summarize_faults, unwired_names
 from ..runtime.errors import UserError
 from ..runtime.progress import progress
 from .score import Scores, score_image
-from .sheet import Sheet, read_sheet
+from .submission import Submission, read_submission
 
 
 def score_files(labels: Path, predictions: Path) -> Scores:
@@ -22,9 +22,9 @@ def score_files(labels: Path, predictions: Path) -> Scores:
     per_image, faults, unlike_inputs = {}, [], []
     for name in progress(sorted(label_files), "Scoring"):
         try:
-            label = read_sheet(label_files[name], is_label=True)
+            label = read_submission(label_files[name], is_label=True)
             prediction = (
-                read_sheet(prediction_files[name], is_label=False) if name in prediction_files else None
+                read_submission(prediction_files[name], is_label=False) if name in prediction_files else None
             )
         except UserError as error:
             faults.append(str(error))
@@ -44,9 +44,9 @@ def score_files(labels: Path, predictions: Path) -> Scores:
         "Labels with no prediction, scored 0": label_files.keys() - prediction_files.keys(),
         "Predictions with no label, ignored": prediction_files.keys() - label_files.keys(),
         "Only one of label and prediction lists inputs, which lowers S2 and S3": unlike_inputs,
-        "Labels that are not wired, scored as unconnected": [
-            name for name, score in per_image.items() if not score.label.is_wired
-        ],
+        "Labels that are not wired, scored as unconnected": unwired_names(
+            {name: score.label for name, score in per_image.items()}
+        ),
         "Predictions that connect to names they do not define": [
             name for name, score in per_image.items() if score.stray_edges
         ],
@@ -71,5 +71,5 @@ def _json_files(path: Path) -> dict[str, Path]:
     return by_stem([path] if path.is_file() else find_files(label_folder(path), {".json"}))
 
 
-def _has_inputs(sheet: Sheet) -> bool:
+def _has_inputs(sheet: Submission) -> bool:
     return any(ports.inputs or ports.counts[0] for ports in sheet.ports)

@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 
 from ..data.diagram import Question
 from ..data.text import as_scored
-from .sheet import Ports, Sheet
+from .submission import Claims, Submission
 
 
-def task1_parts(label: Sheet, prediction: Sheet, pairs: Mapping[int, int]) -> tuple[float, float, float]:
+def task1_parts(
+    label: Submission, prediction: Submission, pairs: Mapping[int, int]
+) -> tuple[float, float, float]:
     """S1, S2 and S3. `pairs` maps predicted components to labelled ones."""
     paired = [(label.ports[i], prediction.ports[j]) for j, i in pairs.items()]
     counted = sum(gold.counts == guess.counts for gold, guess in paired)
@@ -42,7 +44,7 @@ def given_answers(asked: Sequence[Question], answered: Sequence[Question]) -> li
     return [queue.popleft() if queue else "" for queue in queues]
 
 
-def _same_neighbours(gold: Ports, guess: Ports, pairs: Mapping[int, int]) -> bool:
+def _same_neighbours(gold: Claims, guess: Claims, pairs: Mapping[int, int]) -> bool:
     sides = (gold.inputs, guess.inputs), (gold.outputs, guess.outputs)
     return all(sorted(right) == sorted(pairs[j] for j in given if j in pairs) for right, given in sides)
 

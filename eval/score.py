@@ -12,7 +12,7 @@ from ..data.geometry import match_boxes
 from .diagnostics import EdgeVerdicts, judge_edges, judge_names
 from .intervals import bootstrap
 from .official import final_score, given_answers, same_answer, task1_parts, task1_score
-from .sheet import Sheet
+from .submission import Submission
 
 TITLES = {
     "S1": "S1 boxes",
@@ -119,14 +119,17 @@ class Scores:
 
 def score_diagrams(labels: Mapping[str, Diagram], predictions: Mapping[str, Diagram]) -> Scores:
     """Score predictions against the labels of the same name, as their contest files would score."""
-    sheets = {name: Sheet.from_diagram(diagram) for name, diagram in predictions.items()}
+    sheets = {name: Submission.from_diagram(diagram) for name, diagram in predictions.items()}
     return Scores(
-        {name: score_image(Sheet.from_diagram(labels[name]), sheets.get(name)) for name in sorted(labels)}
+        {
+            name: score_image(Submission.from_diagram(labels[name]), sheets.get(name))
+            for name in sorted(labels)
+        }
     )
 
 
-def score_image(label: Sheet, prediction: Sheet | None) -> ImageScore:
-    sheet = prediction or Sheet(Diagram())
+def score_image(label: Submission, prediction: Submission | None) -> ImageScore:
+    sheet = prediction or Submission(Diagram())
     gold, guess = label.diagram, sheet.diagram
     pairs = {j: i for i, j in match_boxes(gold.boxes, guess.boxes).items()}
     answers = zip(gold.questions, given_answers(gold.questions, guess.questions), strict=True)

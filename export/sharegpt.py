@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ..data.samples import Picture, Sample
 from ..runtime.atomic import write_json
+from ..tasks.samples import Picture, Sample
 
 DATASET = "diagramnet"
 _MEDIA_TAG = re.compile(r"<(image|video|audio)>")

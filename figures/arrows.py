@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from ..data.contrast import on_light_paper
 from ..data.diagram import Box, Edge, Point
-from ..data.paper import on_light_paper
 from ..tracer.infer import Tracer
 
 MIN_MEAN_CONFIDENCE = 0.3

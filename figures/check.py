@@ -9,9 +9,9 @@ from typing import Any, Literal
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from ..runtime.versions import FORMAT_VERSION
 from .contract import Contract, Node, Relation
-from .reading import Reading
-from .records import FORMAT_VERSION
+from .reading import FigureReading
 
 Status = Literal["correct", "missing", "reversed", "wrong_guard", "unread_guard"]
 MIN_SIMILARITY = 0.7
@@ -76,7 +76,7 @@ class Check:
         return "\n".join([*lines, f"{summary} (model-labelled)."])
 
 
-def check(reading: Reading, contract: Contract) -> Check:
+def check(reading: FigureReading, contract: Contract) -> Check:
     """The reading was made without the contract, so nothing is seen merely because it is expected."""
     found = _match(reading.names, contract)
     required = {(found[e.source], found[e.target]) for e in contract.edges if set(e.ends) <= found.keys()}

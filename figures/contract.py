@@ -4,34 +4,36 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from .records import FORMAT_VERSION, Keyword, Line, Record, Text
-from .source import Block, Source
+from ..data.schema import Version
+from ..runtime.versions import FORMAT_VERSION
+from .records import Keyword, Line, StrictRecord, Text
+from .source import PaperText, Passage
 
 DEFAULT_SCOPE = "method overview"
 MAX_NODES = 40
 MAX_EDGES = 80
 
-Name = Annotated[str, Field(min_length=1, max_length=80), Line]
+NodeName = Annotated[str, Field(min_length=1, max_length=80), Line]
 Caption = Annotated[str, Field(max_length=80), Line]
 NodeType = Literal["input", "operation", "decision", "state", "output"]
 EdgeKind = Literal["flow", "update", "init"]
 Mark = Literal["frozen", "trainable"]
 
 
-class Node(Record):
-    id: Name
+class Node(StrictRecord):
+    id: NodeName
     type: Annotated[NodeType, Keyword]
-    label: Name
-    owner: Name | None = None
+    label: NodeName
+    owner: NodeName | None = None
     """The boundary that the node is drawn inside."""
     mark: Annotated[Mark | None, Keyword] = None
-    predicate: Name | None = None
+    predicate: NodeName | None = None
     """The Boolean that a decision tests."""
-    evidence: tuple[Name, ...] = ()
+    evidence: tuple[NodeName, ...] = ()
 
 
-class Guard(Record):
-    predicate: Name
+class Guard(StrictRecord):
+    predicate: NodeName
     value: bool
 
     @property
@@ -39,17 +41,17 @@ class Guard(Record):
         return "true" if self.value else "false"
 
 
-class Relation(Record):
+class Relation(StrictRecord):
     """A directed edge. An `update` changes state or weights; an `init` builds state once, beforehand."""
 
-    source: Name
-    target: Name
+    source: NodeName
+    target: NodeName
     kind: Annotated[EdgeKind, Keyword] = "flow"
     label: Caption | None = None
     guard: Guard | None = None
-    owner: Name | None = None
+    owner: NodeName | None = None
     """Whose state an update changes."""
-    evidence: tuple[Name, ...] = ()
+    evidence: tuple[NodeName, ...] = ()
 
     @property
     def ends(self) -> tuple[str, str]:
@@ -64,7 +66,7 @@ class Relation(Record):
         return ": ".join(filter(None, [self.guard.word if self.guard else "", words]))
 
 
-class Design(Record):
+class Design(StrictRecord):
     """The part of a contract that a designer writes."""
 
     title: Annotated[str, Field(max_length=200), Line] = ""
@@ -72,16 +74,16 @@ class Design(Record):
     edges: tuple[Relation, ...] = Field(max_length=MAX_EDGES)
 
 
-class SourceIdentity(Record):
+class SourceIdentity(StrictRecord):
     name: Text
     sha256: Text
 
 
 class Contract(Design):
-    format_version: int = FORMAT_VERSION
+    format_version: Version = FORMAT_VERSION
     scope: Annotated[str, Field(min_length=1), Line] = DEFAULT_SCOPE
     source: SourceIdentity | None = None
-    evidence: tuple[Block, ...] = ()
+    evidence: tuple[Passage, ...] = ()
 
     @property
     def by_id(self) -> dict[str, Node]:
@@ -97,7 +99,7 @@ class Contract(Design):
         return f"{arrow} [{edge.guard.word}]" if edge.guard else arrow
 
 
-def bind(design: Design, source: Source, scope: str = DEFAULT_SCOPE) -> Contract:
+def bind(design: Design, source: PaperText, scope: str = DEFAULT_SCOPE) -> Contract:
     """Tie a design to its paper. Passages, pages and hashes are copied here, so no model can invent one."""
     cited = {block for item in (*design.nodes, *design.edges) for block in item.evidence}
     return Contract(

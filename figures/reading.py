@@ -10,9 +10,9 @@ import numpy as np
 from PIL import Image
 
 from ..data.diagram import Box, Edge
-from ..data.ocr import read_lines
 from ..data.order import row_major_order
 from ..detector.infer import Detector
+from ..reader import read_lines
 from ..tracer.infer import Tracer
 from .arrows import trace_arrows
 
@@ -26,7 +26,7 @@ TextLine = tuple[str, Box]
 
 
 @dataclass(frozen=True)
-class Reading:
+class FigureReading:
     names: tuple[str, ...]
     arrows: dict[tuple[int, int], bool | None]
     """From indices into `names` to the truth value written beside the arrow, if any."""
@@ -44,7 +44,7 @@ class FigureReader:
     def _models(self) -> tuple[Detector, Tracer]:
         return Detector(self.detector, self.threads), Tracer(self.tracer, self.threads)
 
-    def read(self, image: Image.Image) -> Reading:
+    def read(self, image: Image.Image) -> FigureReading:
         detector, tracer = self._models
         image = image.copy()
         image.thumbnail((MAX_SIDE, MAX_SIDE), Image.Resampling.LANCZOS)
@@ -53,7 +53,7 @@ class FigureReader:
         names = tuple(_joined([(text, line) for text, line in lines if _holds(box, line)]) for box in boxes)
         captions = [(text, line) for text, line in lines if not any(_holds(box, line) for box in boxes)]
         edges = trace_arrows(tracer, image, boxes, [line for _, line in captions])
-        return Reading(names, read_guards(edges, captions))
+        return FigureReading(names, read_guards(edges, captions))
 
 
 def _joined(lines: Sequence[TextLine]) -> str:

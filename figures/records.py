@@ -11,12 +11,13 @@ from pydantic import BeforeValidator, ConfigDict, ValidationError
 
 from ..data import schema
 from ..data.files import read_bytes
+from ..data.schema import Version
 from ..data.text import printable
 from ..data.text import read_text as read_utf8
 from ..runtime.atomic import write_text
 from ..runtime.errors import UserError
+from ..runtime.versions import FORMAT_VERSION
 
-FORMAT_VERSION = 1
 MAX_FILE_BYTES = 20_000_000
 
 
@@ -33,17 +34,17 @@ Keyword = BeforeValidator(lambda value: value.strip().lower() if isinstance(valu
 Text = Annotated[str, Line]
 
 
-class Record(schema.Record):
+class StrictRecord(schema.Record):
     """Unknown fields are errors: a misspelt `guard` must not pass as an unguarded route."""
 
     model_config = ConfigDict(extra="forbid")
 
 
-class Stored(Record):
-    format_version: int = FORMAT_VERSION
+class Stored(StrictRecord):
+    format_version: Version = FORMAT_VERSION
 
 
-R = TypeVar("R", bound=Record)
+R = TypeVar("R", bound=StrictRecord)
 
 
 class RuleError(UserError):
@@ -59,9 +60,6 @@ def parse_record(kind: type[R], text: str | bytes, subject: str) -> R:
         value = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise RuleError(subject, [f"not valid JSON ({error})"]) from error
-    version = value.get("format_version") if isinstance(value, dict) else None
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise RuleError(subject, [f"format version {version} needs a newer diagramnet"])
     try:
         return kind.model_validate(value)
     except ValidationError as error:
@@ -78,9 +76,9 @@ def read_record(kind: type[R], path: Path) -> R:
     return parse_record(kind, read_bytes(path, MAX_FILE_BYTES), str(path))
 
 
-def write_record(path: Path, record: Record) -> None:
+def write_record(path: Path, record: StrictRecord) -> None:
     write_text(path, dump_record(record))
 
 
-def dump_record(record: Record) -> str:
+def dump_record(record: StrictRecord) -> str:
     return record.model_dump_json(indent=2, exclude_none=True) + "\n"

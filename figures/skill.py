@@ -6,7 +6,7 @@ from pathlib import Path
 from ..data.files import find_files
 from ..runtime.atomic import write_text
 from ..runtime.errors import UserError
-from .records import Record, RuleError, Stored, digest, read_record, read_text
+from .records import RuleError, Stored, StrictRecord, digest, read_record, read_text
 
 DEFAULT_SKILL = Path(__file__).with_name("default_skill")
 MAX_EDITS = 6
@@ -14,7 +14,7 @@ MAX_CHANGED_CHARACTERS = 12_000
 MAX_SKILL_CHARACTERS = 400_000
 
 
-class Edit(Record):
+class Edit(StrictRecord):
     file: str
     find: str
     replace: str

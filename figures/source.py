@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..data.files import read_bytes
 from ..runtime.errors import UserError
-from .records import Record, Stored, Text, digest, one_line, read_text
+from .records import Stored, StrictRecord, Text, digest, one_line, read_text
 
 MAX_BLOCK_CHARACTERS = 700
 MAX_PAPER_CHARACTERS = 400_000
@@ -16,16 +16,16 @@ MAX_PDF_BYTES = 200_000_000
 MIN_CHARACTERS_PER_PDF_PAGE = 100
 
 
-class Block(Record):
+class Passage(StrictRecord):
     id: Text
     page: int
     text: Text
     sha256: Text
 
 
-class Source(Stored):
+class PaperText(Stored):
     name: str
-    blocks: tuple[Block, ...]
+    blocks: tuple[Passage, ...]
 
     @property
     def sha256(self) -> str:
@@ -33,14 +33,14 @@ class Source(Stored):
         return digest(" ".join(block.text for block in self.blocks))
 
     @property
-    def by_id(self) -> dict[str, Block]:
+    def by_id(self) -> dict[str, Passage]:
         return {block.id: block for block in self.blocks}
 
     def listing(self) -> str:
         return "\n\n".join(f"[{block.id}] {block.text}" for block in self.blocks)
 
 
-def read_source(path: Path) -> Source:
+def read_source(path: Path) -> PaperText:
     """Read a PDF, or UTF-8 text whose pages are separated by form feeds."""
     content = read_bytes(path, MAX_PDF_BYTES)
     is_pdf = content.startswith(b"%PDF") or path.suffix.lower() == ".pdf"
@@ -48,17 +48,17 @@ def read_source(path: Path) -> Source:
     if sum(map(len, pages)) > MAX_PAPER_CHARACTERS:
         raise UserError(f"{path}: over {MAX_PAPER_CHARACTERS:,} characters; keep the pages on the method")
     blocks = tuple(
-        Block(id=f"p{page}-b{number}", page=page, text=text, sha256=digest(text))
+        Passage(id=f"p{page}-b{number}", page=page, text=text, sha256=digest(text))
         for page, page_text in enumerate(pages, 1)
         for number, text in enumerate(_passages(page_text), 1)
     )
     if not blocks:
         raise UserError(f"{path}: holds no text")
-    return Source(name=path.stem, blocks=blocks)
+    return PaperText(name=path.stem, blocks=blocks)
 
 
 def _pdf_pages(path: Path) -> list[str]:
-    from ..data.pdf import open_pdf  # Late, as most actions read no PDF.
+    from ..documents.pdf import open_pdf  # Late, as most actions read no PDF.
 
     with open_pdf(path) as document:
         pages = [page.get_textpage().get_text_bounded() for page in document]

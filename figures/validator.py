@@ -8,10 +8,10 @@ import networkx
 
 from .contract import Contract, Node, Relation
 from .records import RuleError, digest, one_line, read_record
-from .source import MAX_BLOCK_CHARACTERS, Source
+from .source import MAX_BLOCK_CHARACTERS, PaperText
 
 
-def find_problems(contract: Contract, source: Source | None = None, scope: str | None = None) -> list[str]:
+def find_problems(contract: Contract, source: PaperText | None = None, scope: str | None = None) -> list[str]:
     """Every broken rule. Given a paper or a scope, the contract must also have been written for it."""
     problems = [*_applicability(contract, source, scope), *_evidence(contract)]
     if unresolved := list(_identities(contract)):
@@ -29,14 +29,14 @@ def find_problems(contract: Contract, source: Source | None = None, scope: str |
 
 
 def validate(
-    contract: Contract, source: Source | None = None, scope: str | None = None, subject: str = "Contract"
+    contract: Contract, source: PaperText | None = None, scope: str | None = None, subject: str = "Contract"
 ) -> Contract:
     if problems := find_problems(contract, source, scope):
         raise RuleError(f"{subject} is invalid", problems)
     return contract
 
 
-def read_contract(path: Path, source: Source | None = None, scope: str | None = None) -> Contract:
+def read_contract(path: Path, source: PaperText | None = None, scope: str | None = None) -> Contract:
     return validate(read_record(Contract, path), source, scope, str(path))
 
 
@@ -48,7 +48,7 @@ def _repeated(values: Iterable[str]) -> list[str]:
     return [value for value, count in Counter(values).items() if count > 1]
 
 
-def _applicability(contract: Contract, source: Source | None, scope: str | None) -> Iterator[str]:
+def _applicability(contract: Contract, source: PaperText | None, scope: str | None) -> Iterator[str]:
     if scope is not None and contract.scope != one_line(scope):
         yield f"it was written for the scope '{contract.scope}', not '{scope}'"
     if source is None:

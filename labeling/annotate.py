@@ -20,7 +20,7 @@ from .store import LabelStore
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class ImageFate:
     """What became of one image. `name` is its name in the split."""
 
     status: Literal["labelled", "kept", "failed"]
@@ -28,7 +28,7 @@ class Step:
     message: str = ""
 
 
-def annotate(paths: Sequence[Path], split: Path, workflow: Workflow, options: Options) -> Iterator[Step]:
+def annotate(paths: Sequence[Path], split: Path, workflow: Workflow, options: Options) -> Iterator[ImageFate]:
     """Add the images to the split. An image is known by its content, and one that has a label keeps it."""
     store, images = LabelStore(split), _find_inputs(paths)
     present = find_images(split / "images", recursive=False) if (split / "images").is_dir() else []
@@ -43,14 +43,14 @@ def annotate(paths: Sequence[Path], split: Path, workflow: Workflow, options: Op
         try:
             digest = file_digest(image, MAX_IMAGE_BYTES)
         except UserError as error:
-            yield Step("failed", message=str(error))
+            yield ImageFate("failed", message=str(error))
             continue
         in_split = image.parent.resolve() == (split / "images").resolve()
         stored = image if in_split else known.get(digest)
         if stored and store.label_path(stored.stem).exists():
-            yield Step("kept", stored.stem)
+            yield ImageFate("kept", stored.stem)
         elif not in_split and digest in seen:
-            yield Step("kept", message=f"{image} is the same file as {seen[digest]}, so it is left out")
+            yield ImageFate("kept", message=f"{image} is the same file as {seen[digest]}, so it is left out")
         else:
             seen[digest] = image
             names[stored or image] = stored.stem if stored else stems.take(image.stem)
@@ -71,18 +71,18 @@ def _find_inputs(paths: Sequence[Path]) -> list[Path]:
     return list({image.resolve(): image for image in images}.values())
 
 
-def _store(outcome: Outcome, name: str, store: LabelStore) -> Step:
+def _store(outcome: Outcome, name: str, store: LabelStore) -> ImageFate:
     if outcome.error:
-        return Step("failed", message=outcome.error)
+        return ImageFate("failed", message=outcome.error)
     image, result = outcome.source.path, outcome.found[0].result
     if result.unanswered:  # Written down, the gap would read as "no connections".
-        return Step("failed", message=f"{image}: {'; '.join(describe_problems(result))}")
+        return ImageFate("failed", message=f"{image}: {'; '.join(describe_problems(result))}")
     with store.locked():
         try:
             write_example(store.folder, name, image, _by_model(result.diagram))
         except UserError as error:
-            return Step("failed", message=str(error))
-    return Step("labelled", name, "" if result.diagram.components else f"{image}: no components found")
+            return ImageFate("failed", message=str(error))
+    return ImageFate("labelled", name, "" if result.diagram.components else f"{image}: no components found")
 
 
 def _by_model(diagram: Diagram) -> Diagram:

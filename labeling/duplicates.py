@@ -19,7 +19,7 @@ from ..runtime.errors import UserError
 from ..runtime.machine import cache_folder, usable_cores
 from ..runtime.parallel import map_in_threads
 from ..runtime.progress import counted
-from .likeness import SKETCH, THUMBNAIL, Likeness, compare, read_figures, sketches_agree
+from .likeness import SKETCH, THUMBNAIL, Likeness, compare, read_windows, sketches_agree
 
 _MIN_CORRELATION = 0.85
 _MAX_ASPECT_CHANGE = 0.15
@@ -79,7 +79,7 @@ class Gallery:
                     yield index, partners
 
     def _match(self, index: int, partners: list[tuple[int, int]], others: "Gallery") -> Duplicate | None:
-        path, read, found = self.paths[index], cache(read_figures), None
+        path, read, found = self.paths[index], cache(read_windows), None
         for other, window in partners:
             # A miss across splits would be a leak, so only the search within one takes this short cut.
             if others is self and not sketches_agree(*self._sketches[window, [other, index]]):
@@ -99,7 +99,7 @@ def _threads() -> int:
 def _outline(path: Path) -> tuple[list[np.ndarray], list[float], list[np.ndarray]] | str:
     """The thumbnail, the aspect and the sketch of each window, or why the picture cannot be read."""
     try:
-        figures = read_figures(path)
+        figures = read_windows(path)
     except UserError as error:
         return str(error)
     return [f.thumbnail for f in figures], [f.aspect for f in figures], [f.sketch for f in figures]

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from ..data.contrast import on_light_paper, rescale
 from ..data.images import load_image
-from ..data.paper import on_light_paper, rescale
 
 Likeness = Literal["copy", "variant"]
 """A variant is the same figure with changes, or another with the same layout."""
@@ -26,7 +26,7 @@ _SKETCH_CORRELATION = 0.8
 
 
 @dataclass(frozen=True, slots=True)
-class Figure:
+class InkWindow:
     """A window on a picture, set by the centre and spread of its ink."""
 
     ink: np.ndarray
@@ -45,7 +45,7 @@ class Figure:
         return cv2.resize(self.ink, (SKETCH, SKETCH), interpolation=cv2.INTER_AREA)
 
 
-def read_figures(path: Path) -> tuple[Figure, Figure]:
+def read_windows(path: Path) -> tuple[InkWindow, InkWindow]:
     """Two windows: all the ink sets one, which survives rescaling and compression best. The line work alone
     sets the other, which stays put when a caption is cut off."""
     grey = on_light_paper(load_image(path))
@@ -56,10 +56,10 @@ def read_figures(path: Path) -> tuple[Figure, Figure]:
     heights = stats[:, cv2.CC_STAT_HEIGHT]
     is_line_work = heights >= 0.25 * heights[1:].max(initial=0)
     is_line_work[0] = False
-    return _figure(ink, ink), _figure(ink, ink * is_line_work[pieces])
+    return _window(ink, ink), _window(ink, ink * is_line_work[pieces])
 
 
-def _figure(ink: np.ndarray, guide: np.ndarray) -> Figure:
+def _window(ink: np.ndarray, guide: np.ndarray) -> InkWindow:
     moments = cv2.moments(guide)
     mass = moments["m00"] or 1
     x, y = moments["m10"] / mass, moments["m01"] / mass
@@ -70,7 +70,7 @@ def _figure(ink: np.ndarray, guide: np.ndarray) -> Figure:
     )
     small = cv2.GaussianBlur(_resized(guide, (THUMBNAIL, THUMBNAIL)), (0, 0), 0.6).ravel()
     small = small - small.mean()
-    return Figure(ink, page, small / max(float(np.linalg.norm(small)), 1e-6))
+    return InkWindow(ink, page, small / max(float(np.linalg.norm(small)), 1e-6))
 
 
 def sketches_agree(first: np.ndarray, second: np.ndarray) -> bool:
@@ -79,7 +79,7 @@ def sketches_agree(first: np.ndarray, second: np.ndarray) -> bool:
     return _align(a, b, smoothing=1)[0] > _SKETCH_CORRELATION
 
 
-def compare(first: Figure, second: Figure) -> Likeness | None:
+def compare(first: InkWindow, second: InkWindow) -> Likeness | None:
     """Align the two. They are copies if no spot differs in the part that both show."""
     height, width = min(first.ink.shape, second.ink.shape)
     scale = min(1.0, (_COMPARED_PIXELS / (width * height)) ** 0.5)

@@ -8,15 +8,15 @@ from ..data.diagram import Diagram
 from ..data.images import encode_image, image_size, load_image
 from ..data.labels import read_diagram
 from ..data.native import NativeFile, to_native
-from ..data.ocr import read_names
 from ..data.order import has_placeholder_names, with_unique_names
-from ..data.schema import Record, blaming
+from ..data.schema import Record, naming_file
 from ..data.splits import check_split, summarize_faults
+from ..reader import read_names
 from ..runtime.errors import UserError
 from .store import LabelStore
 
 
-class Edit(Record):
+class SavedEdit(Record):
     label: NativeFile
     revision: str
 
@@ -73,8 +73,8 @@ class Review:
         return {"label": label, "revision": revision}
 
     def save(self, entry: Entry, content: bytes) -> dict[str, Any]:
-        with blaming(entry.name):
-            edit = Edit.model_validate_json(content)
+        with naming_file(entry.name):
+            edit = SavedEdit.model_validate_json(content)
             diagram = edit.label.to_diagram(image_size(entry.image))
         return {"revision": self._store.replace(entry.name, diagram, edit.revision)}
 

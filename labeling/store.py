@@ -10,7 +10,7 @@ from filelock import FileLock
 from ..data.diagram import Diagram
 from ..data.files import file_digest
 from ..data.native import write_native
-from ..data.schema import MAX_JSON_BYTES, Record, blaming, read_json
+from ..data.schema import MAX_JSON_BYTES, Record, naming_file, read_json
 from ..runtime.atomic import write_bytes, write_json
 from ..runtime.errors import UserError
 
@@ -46,7 +46,7 @@ class LabelStore:
         if not (path := self.folder / "notes" / f"{name}.json").exists():
             return Notes()
         content = read_json(path)
-        with blaming(path):
+        with naming_file(path):
             return Notes.model_validate(content)
 
     def note(self, name: str, **changes: bool) -> None:

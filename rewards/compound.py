@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ..data import answers
-from ..data.samples import Sample
-from ..data.tasks import Task
 from ..data.text import as_scored
+from ..tasks import answers
+from ..tasks.prompts import Task
+from ..tasks.samples import Sample
 from . import measures
 
 Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .atomic import write_json
-
-FORMAT_VERSION = 1
+from .versions import FORMAT_VERSION
 
 
 class Cache:

@@ -1,17 +1,15 @@
 """A run folder: one sub-folder for each stage, with a record of what made it."""
 
-import json
 import shutil
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal
 
-from .atomic import write_json
 from .errors import UserError
 from .locks import exclusive
+from .versions import read_versioned, write_versioned
 
-FORMAT_VERSION = 1
 RUN_FILE = "run.json"
 RECORD_FILE = "stage.json"
 PHASES = ("sft", "grpo", "lora")
@@ -40,10 +38,10 @@ class RunFolder:
 
     def create(self) -> None:
         if is_run(self.path):
-            _read_versioned(self.path / RUN_FILE)
+            read_versioned(self.path / RUN_FILE)
             return
         try:
-            write_json(self.path / RUN_FILE, {"format_version": FORMAT_VERSION})
+            write_versioned(self.path / RUN_FILE, {})
         except OSError as error:
             raise UserError(f"run.dir: cannot write to {self.path}: {error.strerror}") from error
 
@@ -58,14 +56,14 @@ class RunFolder:
         path = self.path / stage / RECORD_FILE
         if not path.is_file():
             return None
-        stored = _read_versioned(path)
+        stored = read_versioned(path)
         try:
             return StageRecord(**{f.name: stored[f.name] for f in fields(StageRecord) if f.name in stored})
         except TypeError as error:
             raise UserError(f"{path}: not a whole stage record") from error
 
     def write_record(self, stage: str, record: StageRecord) -> None:
-        write_json(self.path / stage / RECORD_FILE, {"format_version": FORMAT_VERSION, **asdict(record)})
+        write_versioned(self.path / stage / RECORD_FILE, asdict(record))
 
     def finished(self, stage: str) -> StageRecord | None:
         """The stage's record, if it ran to its end and nothing that it read has been replaced since."""
@@ -106,7 +104,7 @@ def is_run(path: Path) -> bool:
 
 
 def open_run(path: Path) -> TrainedRun:
-    _read_versioned(path / RUN_FILE)
+    read_versioned(path / RUN_FILE)
     run = RunFolder(path)
     detector, tracer = (
         path / stage / f"{stage}.onnx" if run.finished(stage) else None for stage in ("detector", "tracer")
@@ -117,14 +115,3 @@ def open_run(path: Path) -> TrainedRun:
     if not (detector or tracer):
         raise UserError(f"{path}: no stage of this run has finished training")
     return TrainedRun(None, detector, tracer)
-
-
-def _read_versioned(path: Path) -> dict[str, Any]:
-    try:
-        stored = json.loads(path.read_bytes())
-        newer = int(stored["format_version"]) > FORMAT_VERSION
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise UserError(f"{path}: not a readable file of a diagramnet run") from error
-    if newer:
-        raise UserError(f"{path} was written by a later release. Upgrade diagramnet to open it.")
-    return stored

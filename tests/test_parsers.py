@@ -15,9 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from diagramnet.data import answers, tasks
 from diagramnet.data.diagram import Box, Question
-from diagramnet.data.frame import BoxFrame
 from diagramnet.data.importers import read_coco, read_labelme, read_yolo
 from diagramnet.data.questions import read_question_file
 from diagramnet.figures.assessment.labels import LABELS, Assessment, format_assessments, read_assessments
@@ -30,6 +28,8 @@ from diagramnet.figures.synthetic import random_contract
 from diagramnet.figures.validator import read_contract
 from diagramnet.runtime.errors import UserError
 from diagramnet.slurm.jobs import seconds_of
+from diagramnet.tasks import answers, prompts
+from diagramnet.tasks.frame import BoxFrame
 from diagramnet.training.compose import load_config, override
 from diagramnet.workflow.questions import bare_answer, typed_question
 
@@ -215,11 +215,11 @@ def test_a_damaged_file_is_read_or_refused_by_name(put, name, data):
 @given(st.text('Answer:答案*`$\\{}[],.-012 AB\n"', max_size=20) | values.map(json.dumps))
 def test_a_models_answer_is_valid_or_unparsable(text):
     choice = Question("multiple_choice", "Which?", ("A. x", "B. y"))
-    [prompt, *_] = tasks.connection_prompts(BOX * 3, BoxFrame(SIZE))
+    [prompt, *_] = prompts.connection_prompts(BOX * 3, BoxFrame(SIZE))
     for is_valid in (
         lambda: answers.parse_box(text, "normalized").width > 0,
         lambda: set(answers.parse_connection(text, prompt)) <= {1, 2},
-        lambda: answers.parse_qa(text, tasks.qa_prompt(choice))[1] in ("A", "B"),
+        lambda: answers.parse_qa(text, prompts.qa_prompt(choice))[1] in ("A", "B"),
         lambda: all(edge.source != edge.target for edge in answers.parse_whole_graph(text, 2)),
         lambda: answers.parse_end_to_end(text, BoxFrame(SIZE)).size == SIZE,
         lambda: bare_answer(text, Question("fill_in_the_blank", "The gain is ___ dB.")).strip(),

@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image
 from scipy.special import expit
 
+from ..data.contrast import on_light_paper
 from ..data.diagram import Box, Edge, Point
-from ..data.paper import on_light_paper
 from ..runtime.onnx import open_session
 from .features import wire_inputs
 from .routes import best_routes, edge_inputs

@@ -16,7 +16,7 @@ from .networks import EdgeNetwork, WireNetwork
 from .routes import best_routes, edge_inputs
 from .sheet import Sheet
 from .strokes import stroke_graph
-from .views import View
+from .views import TrainingView
 
 # The share of labels taken to be wrong, which bounds what one of them can cost.
 LABEL_NOISE = 0.002
@@ -30,7 +30,7 @@ class TracerModel(nn.Module):
         self.wires = WireNetwork(width)
         self.edges = EdgeNetwork(width)
 
-    def forward(self, view: View) -> tuple[Tensor, np.ndarray]:
+    def forward(self, view: TrainingView) -> tuple[Tensor, np.ndarray]:
         """The summed loss, and the probability of each edge.
 
         Labels name only the two ends of an edge, so its likeliest route takes the credit or the blame.
@@ -55,7 +55,7 @@ class TracerModel(nn.Module):
         return (4 * torch.log1p(route_loss / 4) + edge_loss / 2).sum(), probability
 
     @torch.no_grad()
-    def calibrate(self, views: list[View]) -> None:
+    def calibrate(self, views: list[TrainingView]) -> None:
         """Platt scaling on held-out diagrams, since training leaves the model too sure of itself."""
         self.eval()
         probability = np.concatenate([self(view)[1].ravel() for view in views])

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from ..data.contrast import rescale
 from ..data.diagram import Box
-from ..data.paper import rescale
+from ..data.geometry import areas
 
 # Every length in this package is in pixels of a sheet whose typical component has this side.
 COMPONENT_SIDE = 80
@@ -37,7 +38,7 @@ class Sheet:
         """The index of the box at each pixel, or -1. A small box lies on top of a large one."""
         owners = np.full(self.grey.shape, -1, np.int16)
         corners = (self.boxes + inset * np.array([1, 1, -1, -1])).round().astype(int).clip(0)
-        for index in np.argsort(-(corners[:, 2:] - corners[:, :2]).prod(1)):
+        for index in np.argsort(-areas(corners)):
             x1, y1, x2, y2 = corners[index]
             owners[y1:y2, x1:x2] = index
         return owners

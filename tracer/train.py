@@ -17,7 +17,7 @@ from ..runtime.progress import progress
 from .config import TracerConfig
 from .infer import MIN_CONFIDENCE
 from .model import TracerModel
-from .views import View, Views
+from .views import TrainingView, Views
 
 WARMUP_SHARE = 0.01
 MAX_GRADIENT_NORM = 5.0
@@ -72,11 +72,11 @@ def _optimizers(model: TracerModel, config: TracerConfig) -> list[torch.optim.Op
     ]
 
 
-def _load(views: Views, keys: list[tuple[int, int | None]], config: TracerConfig) -> Iterable[View]:
+def _load(views: Views, keys: list[tuple[int, int | None]], config: TracerConfig) -> Iterable[TrainingView]:
     return DataLoader(views, batch_size=None, sampler=keys, num_workers=config.workers, collate_fn=_as_it_is)
 
 
-def _as_it_is(view: Any) -> View:
+def _as_it_is(view: Any) -> TrainingView:
     """The default would turn the arrays into tensors."""
     return view
 
@@ -114,7 +114,7 @@ def _train_epoch(
 
 
 @torch.no_grad()
-def _validate(model: TracerModel, views: list[View]) -> dict[str, float]:
+def _validate(model: TracerModel, views: list[TrainingView]) -> dict[str, float]:
     """`exact_outputs` is S3 given the labelled boxes."""
     model.eval()
     losses, exact = [], []

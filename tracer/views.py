@@ -7,15 +7,15 @@ import cv2
 import numpy as np
 from torch.utils.data import Dataset
 
+from ..data.contrast import on_light_paper, rescale
 from ..data.images import load_image
-from ..data.paper import on_light_paper, rescale
 from ..data.splits import Example
 from .features import WireInputs, wire_inputs
 from .sheet import Sheet
 from .strokes import stroke_graph
 
 
-class View(NamedTuple):
+class TrainingView(NamedTuple):
     inputs: WireInputs | None
     """None when no ink joins two boxes."""
     boxes: np.ndarray
@@ -33,7 +33,7 @@ class Views(Dataset):
     def __len__(self) -> int:
         return len(self.examples)
 
-    def __getitem__(self, index: tuple[int, int | None]) -> View:
+    def __getitem__(self, index: tuple[int, int | None]) -> TrainingView:
         number, seed = index
         example = self.examples[number]
         grey, boxes = on_light_paper(load_image(example.image)), np.array(example.diagram.boxes, float)
@@ -42,7 +42,7 @@ class Views(Dataset):
         for edge in example.diagram.edges:
             connected[edge.source, edge.target] = True
         graph = stroke_graph(sheet)
-        return View(wire_inputs(sheet, graph) if len(graph.links) else None, sheet.boxes, connected)
+        return TrainingView(wire_inputs(sheet, graph) if len(graph.links) else None, sheet.boxes, connected)
 
 
 def _varied(grey: np.ndarray, boxes: np.ndarray, random: np.random.Generator) -> Sheet:

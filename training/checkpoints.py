@@ -1,16 +1,14 @@
 """A folder of checkpoints in which every `checkpoint-N` is whole, whenever the writer dies."""
 
-import json
 import logging
 import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..runtime.atomic import write_json
 from ..runtime.errors import UserError
+from ..runtime.versions import DamagedRecord, read_versioned, write_versioned
 
-FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 
 logger = logging.getLogger(__name__)
@@ -34,7 +32,7 @@ class Checkpoints:
                 with path.open("rb+") as file:
                     os.fsync(file.fileno())
                 sizes[path.relative_to(draft).as_posix()] = path.stat().st_size
-        write_json(draft / MANIFEST, {"format_version": FORMAT_VERSION, "layout": layout, "sizes": sizes})
+        write_versioned(draft / MANIFEST, {"layout": layout, "sizes": sizes})
         # Any at or past this step were passed over as damaged when training resumed.
         for stale in self._saved():
             if _step(stale) >= step:
@@ -73,10 +71,8 @@ def _step(checkpoint: Path) -> int:
 
 def _manifest_if_whole(checkpoint: Path) -> dict | None:
     try:
-        manifest = json.loads((checkpoint / MANIFEST).read_bytes())
-    except (FileNotFoundError, ValueError):
+        manifest = read_versioned(checkpoint / MANIFEST)
+    except DamagedRecord:
         return None
-    if manifest["format_version"] > FORMAT_VERSION:
-        raise UserError(f"{checkpoint} was saved by a newer diagramnet. Upgrade to resume it.")
     files = {checkpoint / name: size for name, size in manifest["sizes"].items()}
     return manifest if all(path.is_file() and path.stat().st_size == n for path, n in files.items()) else None

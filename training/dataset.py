@@ -9,11 +9,11 @@ import pyarrow.parquet
 from datasets import Dataset, Features, Value, concatenate_datasets
 
 from ..data.diagram import Question
-from ..data.samples import Picture, Sample, diagram_samples, question_samples
 from ..data.splits import Example
-from ..data.tasks import TASKS, Task
 from ..runtime.atomic import replacing
 from ..runtime.progress import progress
+from ..tasks.prompts import TASKS, Task
+from ..tasks.samples import Picture, Sample, diagram_samples, question_samples
 from ..vlm.view import View
 from .names import named
 from .settings import Config

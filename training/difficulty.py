@@ -7,10 +7,11 @@ from math import ceil, floor
 import numpy as np
 from PIL import Image
 
-from ..data.answers import Unparsable
 from ..data.diagram import Diagram
-from ..data.samples import Sample
+from ..data.geometry import areas, shared_areas
 from ..rewards.compound import RewardWeights, meaning, reward
+from ..tasks.answers import Unparsable
+from ..tasks.samples import Sample
 from .settings import MineConfig
 
 Reasons = dict[str, str]
@@ -58,8 +59,7 @@ def ambiguity(diagram: Diagram, image: Image.Image, scale: float, config: MineCo
     """For each component, what makes it hard to see once the image is resized by `scale`."""
     boxes = np.array(diagram.boxes, dtype=float).reshape(-1, 4)
     sides = boxes[:, 2:] - boxes[:, :2]
-    overlap = np.minimum(boxes[:, None, 2:], boxes[:, 2:]) - np.maximum(boxes[:, None, :2], boxes[:, :2])
-    hidden = overlap.clip(0).prod(-1) / sides.prod(-1)[:, None]
+    hidden = shared_areas(boxes, boxes) / areas(boxes)[:, None]  # [component, the one that covers it]
     likeness = _likeness(diagram, image)
     np.fill_diagonal(hidden, 0)
     np.fill_diagonal(likeness, 0)

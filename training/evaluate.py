@@ -17,12 +17,13 @@ from ..data.order import has_placeholder_names
 from ..data.splits import Example, name_some
 from ..eval.report import write_report
 from ..eval.score import Scores, score_image
-from ..eval.sheet import Ports, Sheet
+from ..eval.submission import Claims, Submission
 from ..runtime import ranks
 from ..runtime.atomic import write_json, write_text
 from ..runtime.parallel import map_in_threads
 from ..runtime.progress import counted, map_with_progress
-from ..runtime.runs import FORMAT_VERSION, PHASES, RunFolder
+from ..runtime.runs import PHASES, RunFolder
+from ..runtime.versions import write_versioned
 from ..vlm.config import ModelConfig
 from ..workflow.agents import Result, Workflow
 from ..workflow.answer_log import AnswerLog
@@ -128,7 +129,7 @@ def _score(results: Sequence[Result], examples: Sequence[Example], config: EvalC
     write_text(
         out / "problems.jsonl", "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in problems)
     )
-    labels = {example.name: Sheet.from_diagram(example.diagram) for example in examples}
+    labels = {example.name: Submission.from_diagram(example.diagram) for example in examples}
     scores = Scores({name: score_image(labels[name], _sheet(result)) for name, result in by_name.items()})
     write_report(out, scores, {example.name: example.image for example in examples})
     summary = scores.summary()
@@ -138,11 +139,11 @@ def _score(results: Sequence[Result], examples: Sequence[Example], config: EvalC
     write_json(out / RESULT_FILE, {"scores": summary, "asked": asked, "unusable": len(problems)})
 
 
-def _sheet(result: Result) -> Sheet:
+def _sheet(result: Result) -> Submission:
     """A component with no usable answer gets ports that no label has, or it would score as a sink."""
-    sheet, components = Sheet.from_diagram(result.diagram), result.diagram.components
+    sheet, components = Submission.from_diagram(result.diagram), result.diagram.components
     ports = (
-        Ports((-1, -1), (i,), ()) if components[i].unanswered else own for i, own in enumerate(sheet.ports)
+        Claims((-1, -1), (i,), ()) if components[i].unanswered else own for i, own in enumerate(sheet.ports)
     )
     return replace(sheet, ports=tuple(ports))
 
@@ -150,7 +151,6 @@ def _sheet(result: Result) -> Sheet:
 def _publish(work: Work, rows: dict[str, dict[str, Any]]) -> None:
     config = work.config
     result = {
-        "format_version": FORMAT_VERSION,
         "split": config.eval.split or (config.data.val_split if work.sources.real_val else "synthetic val"),
         "boxes": "the model's own" if config.eval.mode == "end_to_end" else config.eval.boxes,
         "mode": config.eval.mode,
@@ -158,7 +158,7 @@ def _publish(work: Work, rows: dict[str, dict[str, Any]]) -> None:
         "model": config.eval.model,
         "rows": rows,
     }
-    write_json(work.out / RESULT_FILE, result)
+    write_versioned(work.out / RESULT_FILE, result)
     if config.eval.main:
         write_json(config.run.dir / "scores.json", {name: row["scores"] for name, row in rows.items()})
     work.tracker.table("scores", table_rows([result]))

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from PIL import Image
 
-from ..data.samples import Sample
 from ..runtime.errors import UserError
+from ..tasks.samples import Sample
 from ..vlm.backbone import Backbone
 
 # A file of questions shares no image, so it is cut into trees of about a diagram's weight.

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ..data.samples import Sample
 from ..runtime.errors import UserError
+from ..tasks.samples import Sample
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from trl.trainer.grpo_config import GRPOConfig
 from trl.trainer.grpo_trainer import GRPOTrainer
 
 from ..conf.cluster import CheckpointConfig, DeepSpeedConfig
-from ..data.samples import Sample
 from ..runtime import ranks
 from ..runtime.errors import UserError
 from ..runtime.tracking import Tracker
+from ..tasks.samples import Sample
 from ..vlm.backbone import Backbone
 from ..vlm.config import ModelConfig
 from ..vlm.scoring import Branch, padded

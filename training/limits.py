@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any, get_args
 
-from ..data.frame import BoxFormat
-from ..data.tasks import TASKS
 from ..runtime.errors import UserError
+from ..tasks.frame import BoxFormat
+from ..tasks.prompts import TASKS
 from .settings import Config
 
 _SECTIONS = ("model", "small", "detector", "tracer", "sft", "mine", "grpo", "lora")

@@ -9,10 +9,10 @@ import torch
 from trl.trainer.sft_config import SFTConfig
 
 from ..conf.cluster import CheckpointConfig, DeepSpeedConfig
-from ..data.samples import Sample
 from ..runtime import ranks
 from ..runtime.errors import UserError
 from ..runtime.tracking import Tracker
+from ..tasks.samples import Sample
 from ..vlm.adapters import check_adapter, export_merged
 from ..vlm.backbone import Backbone, drafting
 from ..vlm.checkpoint import ADAPTERS, read_checkpoint, write_manifest

@@ -12,15 +12,15 @@ from pathlib import Path
 
 from ..data.images import load_image
 from ..data.order import in_row_major_order
-from ..data.samples import Sample
 from ..data.splits import Example
-from ..data.tasks import TASKS
 from ..rewards.compound import RewardWeights
 from ..runtime import ranks
 from ..runtime.atomic import write_json, write_text
 from ..runtime.errors import UserError
 from ..runtime.progress import map_with_progress
 from ..runtime.tracking import Tracker
+from ..tasks.prompts import TASKS
+from ..tasks.samples import Sample
 from ..vlm.interface import Model, Query, Sampling
 from .difficulty import Attempts, Reasons, ambiguity, density
 from .settings import MineConfig

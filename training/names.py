@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from ..data.files import file_digest
 from ..data.images import MAX_IMAGE_BYTES, load_image
-from ..data.ocr import OCR_VERSION, read_names
 from ..data.order import has_placeholder_names, in_row_major_order, with_unique_names
 from ..data.splits import Example
+from ..reader import OCR_VERSION, read_names
 from ..runtime.cache import Cache
 from ..runtime.machine import cache_folder
 

@@ -36,7 +36,7 @@ class Resumable(Trainer):
             logger.warning("Resuming from %s", latest)
         with stop_requests() as stop:
             self.add_callback(_SaveSchedule(config, stop))
-            self.add_callback(_Report(tracker, prefix))
+            self.add_callback(_ReportMetrics(tracker, prefix))
             self.train(resume_from_checkpoint=None if latest is None else str(latest))
         if any(ranks.gather(stop.is_set())):
             raise Preempted
@@ -100,7 +100,7 @@ class _SaveSchedule(TrainerCallback):
             raise Preempted
 
 
-class _Report(TrainerCallback):
+class _ReportMetrics(TrainerCallback):
     def __init__(self, tracker: Tracker, prefix: str) -> None:
         self._tracker = tracker
         self._prefix = prefix

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..data.samples import Sample
+from ..tasks.samples import Sample
 from ..vlm.decoding import Request, decode
 from ..vlm.encoding import Root
 from ..vlm.interface import Sampling

@@ -7,9 +7,9 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from ..data.samples import Sample
 from ..rewards.compound import reward
 from ..runtime import ranks
+from ..tasks.samples import Sample
 from ..vlm.checkpoint import store_prompts
 from .config import TrainConfig
 from .settings import SMALL_MODEL

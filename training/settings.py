@@ -8,9 +8,9 @@ from pydantic import BeforeValidator, ConfigDict, Field, NonNegativeInt, Positiv
 
 from ..conf.cluster import CheckpointConfig, DeepSpeedConfig, LauncherConfig, TrackingConfig, VerlConfig
 from ..data.synth.config import SynthConfig
-from ..data.tasks import Task
 from ..detector.config import DetectorConfig
 from ..rewards.compound import RewardWeights
+from ..tasks.prompts import Task
 from ..tracer.config import TracerConfig
 from ..vlm.config import ModelConfig, SmallModelConfig
 from .config import GrpoConfig, LoraConfig, SftConfig

@@ -9,9 +9,9 @@ from trl.trainer.sft_config import SFTConfig
 from trl.trainer.sft_trainer import SFTTrainer
 
 from ..conf.cluster import CheckpointConfig, DeepSpeedConfig
-from ..data.samples import Sample
 from ..runtime import ranks
 from ..runtime.tracking import Tracker
+from ..tasks.samples import Sample
 from ..vlm.config import ModelConfig
 from ..vlm.scoring import Branch
 from .config import SftConfig

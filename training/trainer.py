@@ -13,16 +13,16 @@ from datasets import Dataset
 from transformers import PrinterCallback, ProgressCallback, Trainer, TrainerCallback
 
 from ..conf.cluster import DeepSpeedConfig
-from ..data.samples import Sample
 from ..runtime import ranks
 from ..runtime.errors import UserError
+from ..tasks.samples import Sample
 from ..vlm.backbone import Backbone, compute_dtype, drafting, load_backbone
 from ..vlm.check import fall_back_if_wrong, tree_gap
 from ..vlm.checkpoint import write_manifest
 from ..vlm.config import ModelConfig
 from ..vlm.encoding import Root
 from ..vlm.features import FeatureCache, FrozenTower
-from ..vlm.scoring import Branch, Scores, passes, score
+from ..vlm.scoring import Branch, BranchScores, passes, score
 from .config import TrainConfig
 from .distributed import placement
 from .forest import grow_forest
@@ -173,7 +173,7 @@ class TreeTrainer(Resumable):
         parts = passes(self.backbone, [item.branch for item in items])
         return [Pass(root, [items[index] for index in part]) for part in parts]
 
-    def score(self, model: Any, one: Pass, **options: Any) -> Scores:
+    def score(self, model: Any, one: Pass, **options: Any) -> BranchScores:
         branches = [item.branch for item in one.items]
         return score(
             self.backbone, model, one.root, branches, always_run_vision=not self._features, **options

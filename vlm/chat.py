@@ -10,7 +10,7 @@ from PIL import Image
 
 from ..data.images import encode_image
 
-Problem = Literal["refused", "empty", "cut off", "failed"]
+Failure = Literal["refused", "empty", "cut off", "failed"]
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Chat:
     json: bool = False
 
 
-class Tokens(NamedTuple):
+class TokenCounts(NamedTuple):
     """What one reply cost: nothing, if it came from our cache."""
 
     prompt: int = 0
@@ -38,15 +38,15 @@ class Tokens(NamedTuple):
 @dataclass(frozen=True)
 class Reply:
     text: str = ""
-    problem: Problem | None = None
+    problem: Failure | None = None
     detail: str = ""
-    tokens: Tokens = field(default=Tokens(), compare=False)
+    tokens: TokenCounts = field(default=TokenCounts(), compare=False)
 
 
 @dataclass(frozen=True)
-class Picture:
+class DrawnPicture:
     content: bytes = b""
-    problem: Problem | None = None
+    problem: Failure | None = None
     detail: str = ""
 
 
@@ -89,7 +89,7 @@ def read_reply(response: ChatCompletion) -> Reply:
     return Reply(text, tokens=tokens) if text else Reply("", "empty", "the reply holds no text", tokens)
 
 
-def read_tokens(response: object) -> Tokens:
+def read_tokens(response: object) -> TokenCounts:
     def count(*path: str) -> int:
         value = getattr(response, "usage", None)
         for name in path:
@@ -101,7 +101,7 @@ def read_tokens(response: object) -> Tokens:
     # Some servers show hidden reasoning only as a surplus in the total.
     surplus = max(count("total_tokens") - prompt - completion, 0)
     thinking = count("completion_tokens_details", "reasoning_tokens") or surplus
-    return Tokens(prompt, completion + surplus, thinking)
+    return TokenCounts(prompt, completion + surplus, thinking)
 
 
 def _data_url(image: Image.Image) -> str:

@@ -8,10 +8,10 @@ from typing import Any, Literal, get_args
 
 from pydantic import Field, PositiveInt, field_validator
 
-from ..data.frame import BoxFormat
-from ..data.schema import Record, blaming, read_json
+from ..data.schema import Record, naming_file, read_json
 from ..runtime.atomic import write_json
 from ..runtime.errors import UserError
+from ..tasks.frame import BoxFormat
 from .config import ModelConfig
 from .view import View
 
@@ -77,7 +77,7 @@ def read_checkpoint(config: ModelConfig) -> Checkpoint:
     if not (folder / MANIFEST).exists():
         return Checkpoint(config.name, family_view(_model_type(folder), config), {})
     content = read_json(folder / MANIFEST)
-    with blaming(folder / MANIFEST):
+    with naming_file(folder / MANIFEST):
         manifest = _Manifest.model_validate(content)
     view = View(**manifest.view.model_dump())
     for name, value in _chosen(config).items():

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from transformers import TopKLogitsWarper, TopPLogitsWarper
 
-from ..data.tasks import STOP
+from ..tasks.prompts import STOP
 from .backbone import Backbone
 from .interface import Sampling
 from .tree import Tokens
@@ -22,7 +22,7 @@ class Draft:
 
     limit: int
     continuations: Continuations | None
-    dice: random.Random
+    rng: random.Random
     """Its own, so that an answer does not depend on the others in its batch."""
     tokens: Tokens = field(default_factory=list)
     done: bool = False
@@ -70,5 +70,5 @@ class Chooser:
             logits = warper(None, logits)
         cumulative = logits.softmax(-1).cumsum(-1)
         # Kept clear of 1, so that rounding cannot carry a throw past the last possible token.
-        throws = logits.new_tensor([[draft.dice.random() * (1 - 1e-6)] for draft in drafts])
+        throws = logits.new_tensor([[draft.rng.random() * (1 - 1e-6)] for draft in drafts])
         return torch.searchsorted(cumulative, throws * cumulative[:, -1:], right=True)[:, 0]

@@ -9,9 +9,9 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load, save
 
-from ..data.samples import Picture
 from ..runtime.atomic import write_bytes
 from ..runtime.machine import cache_folder
+from ..tasks.samples import Picture
 from .backbone import Backbone
 from .encoding import Root
 

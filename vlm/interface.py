@@ -6,7 +6,7 @@ from typing import Protocol
 
 from PIL import Image
 
-from ..data.tasks import Prompt
+from ..tasks.prompts import Prompt
 from .view import View
 
 

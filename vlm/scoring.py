@@ -23,7 +23,7 @@ class Branch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scores:
+class BranchScores:
     """One row for each branch, padded with zeros."""
 
     log_probs: torch.Tensor
@@ -45,7 +45,7 @@ def score(
     temperature: float = 1.0,
     entropy: bool = False,
     always_run_vision: bool = False,
-) -> Scores:
+) -> BranchScores:
     """Run `model`, which is the backbone's, a wrapper around it, or a reference copy.
 
     With `always_run_vision`, text-only branches get a blank image beside them, which none of them sees.
@@ -63,10 +63,10 @@ def score(
     mask = padded([[1] * len(branch.answer) for branch in branches], backbone.device)
     log_probs = distributions[where, padded([branch.answer for branch in branches], backbone.device)] * mask
     if not entropy:
-        return Scores(log_probs, mask, None)
+        return BranchScores(log_probs, mask, None)
     # In slices, as a whole copy of the distributions can take gigabytes.
     entropies = torch.cat([-(rows.exp() * rows).sum(-1) for rows in distributions.detach().split(128)])
-    return Scores(log_probs, mask, entropies[where] * mask)
+    return BranchScores(log_probs, mask, entropies[where] * mask)
 
 
 def padded(rows: Sequence[Sequence[float]], device: torch.device) -> torch.Tensor:

@@ -15,9 +15,9 @@ from ..runtime.cache import Cache
 from ..runtime.errors import UserError
 from ..runtime.machine import cache_folder
 from ..runtime.parallel import map_in_threads
-from .chat import Chat, Picture, Problem, Reply, chat_requests, read_reply, read_tokens
+from .chat import Chat, DrawnPicture, Failure, Reply, chat_requests, read_reply, read_tokens
 
-__all__ = ["Chat", "Client", "Endpoint", "Picture", "Reply", "Usage"]
+__all__ = ["Chat", "Client", "DrawnPicture", "Endpoint", "Reply", "Usage"]
 
 Response = TypeVar("Response")
 
@@ -76,8 +76,8 @@ class Usage:
 
 
 class _RequestError(Exception):
-    def __init__(self, problem: Problem, detail: str) -> None:
-        self.problem: Problem = problem
+    def __init__(self, problem: Failure, detail: str) -> None:
+        self.problem: Failure = problem
         self.detail = detail
 
 
@@ -107,26 +107,26 @@ class Client:
         asked = zip(chat_requests(chats), (chat.sample for chat in chats), strict=True)
         return list(map_in_threads(lambda pair: self._cached_chat(*pair), asked, self.endpoint.concurrency))
 
-    def draw(self, prompt: str, size: str | None = None, sample: int = 0) -> Picture:
+    def draw(self, prompt: str, size: str | None = None, sample: int = 0) -> DrawnPicture:
         """One picture from the image-generation endpoint."""
         request = {"prompt": prompt, "response_format": "b64_json", **({"size": size} if size else {})}
         key = self._cache_key(request, sample)
         if saved := self._cache.get(key):
             self._count(cached=1)
-            return Picture(base64.b64decode(saved["image"]))
+            return DrawnPicture(base64.b64decode(saved["image"]))
         try:
             response = self._send(self._api.images.generate, request)
             encoded = response.data[0].b64_json if response.data else None
             content = base64.b64decode(encoded or "")
         except _RequestError as error:
-            return Picture(problem=error.problem, detail=error.detail)
+            return DrawnPicture(problem=error.problem, detail=error.detail)
         except (AttributeError, TypeError, ValueError):
-            return Picture(problem="failed", detail="the reply is not an image generation")
+            return DrawnPicture(problem="failed", detail="the reply is not an image generation")
         if not content:
             # A link is not followed: it could lead to a host that the user never named.
-            return Picture(problem="empty", detail="the reply holds no image data")
+            return DrawnPicture(problem="empty", detail="the reply holds no image data")
         self._cache.put(key, {"image": encoded})
-        return Picture(content)
+        return DrawnPicture(content)
 
     def _cached_chat(self, request: dict[str, Any], sample: int) -> Reply:
         key = self._cache_key(request, sample)

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from ..data.frame import BoxFormat, BoxFrame
+from ..tasks.frame import BoxFormat, BoxFrame
 
 
 @dataclass(frozen=True, slots=True)

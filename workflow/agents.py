@@ -6,6 +6,7 @@ from typing import Protocol
 
 from PIL import Image
 
+from ..data.contrast import sharing_light_paper
 from ..data.diagram import Component, Diagram, Edge, Question
 from ..data.images import ImageSource, load_image
 from ..data.order import in_row_major_order, with_unique_names
@@ -61,7 +62,14 @@ class Workflow:
         components: Sequence[Component] | None = None,
     ) -> Result:
         """With `components`, Perception is skipped."""
-        image, log = load_image(image), AnswerLog()
+        image = load_image(image)
+        with sharing_light_paper(image):
+            return self._read(image, questions, components)
+
+    def _read(
+        self, image: Image.Image, questions: Sequence[Question], components: Sequence[Component] | None
+    ) -> Result:
+        log = AnswerLog()
         if components is None:
             diagram = self.perception.perceive(image, log)
         else:

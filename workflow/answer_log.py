@@ -4,15 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
-from ..data.answers import Unparsable
+from ..tasks.answers import Unparsable
 
 Parsed = TypeVar("Parsed")
-Job = Literal["name", "connection", "qa"]
+AskedFor = Literal["name", "connection", "qa"]
 
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    task: Job
+    task: AskedFor
     index: int | None
     """Of the component or question; None if the answer was to cover the whole diagram."""
     reason: str
@@ -24,7 +24,9 @@ class AnswerLog:
     asked: int = 0
     problems: list[Problem] = field(default_factory=list)
 
-    def read(self, text: str, parse: Callable[[str], Parsed], task: Job, index: int | None) -> Parsed | None:
+    def read(
+        self, text: str, parse: Callable[[str], Parsed], task: AskedFor, index: int | None
+    ) -> Parsed | None:
         """The parsed answer, or None after recording why there is none."""
         self.asked += 1
         try:

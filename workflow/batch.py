@@ -81,7 +81,7 @@ def _read(workflow: Workflow, overlay: bool, source: Source) -> Outcome:
 def _images(source: Source) -> list[Image.Image]:
     if source.page is None:
         return [load_image(source.path)]
-    from ..data.pdf import page_figures
+    from ..documents.pdf import page_figures
 
     with _PDF_LOCK:
         return page_figures(source.path, source.page)
@@ -95,8 +95,8 @@ def _is_block_diagram(result: Result) -> bool:
         return False
     if not diagram.edges:
         return bool(result.unanswered)
-    grown = [(x1 - 4, y1 - 4, x2 + 4, y2 + 4) for x1, y1, x2, y2 in diagram.boxes]
-    touching = (iou_matrix(grown, grown) > 0).sum(1) > 1  # pyright: ignore[reportArgumentType]
+    grown = [box.grown(4) for box in diagram.boxes]
+    touching = (iou_matrix(grown, grown) > 0).sum(1) > 1
     return bool(touching.mean() < 0.7)
 
 

@@ -7,9 +7,9 @@ from functools import partial
 
 from PIL import Image
 
-from ..data.answers import Unparsable, parse_qa
 from ..data.diagram import Diagram, Question
-from ..data.tasks import ANSWER_MARK, Prompt, qa_prompt
+from ..tasks.answers import Unparsable, parse_qa
+from ..tasks.prompts import ANSWER_MARK, Prompt, qa_prompt
 from ..vlm.interface import GREEDY, Model, Query, Sampling
 from .answer_log import AnswerLog
 from .questions import allowed_answers, bare_answer

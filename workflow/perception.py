@@ -7,14 +7,14 @@ from pathlib import Path
 
 from PIL import Image
 
-from ..data.answers import Unparsable, parse_end_to_end, parse_listing
 from ..data.diagram import Box, Diagram
-from ..data.ocr import read_names
 from ..data.order import in_row_major_order, with_unique_names
-from ..data.photographs import is_photograph
-from ..data.tasks import Prompt, end_to_end_prompt
 from ..detector.infer import Detector
+from ..documents.photographs import is_photograph
+from ..reader import read_names
 from ..runtime.parallel import map_in_threads
+from ..tasks.answers import Unparsable, parse_end_to_end, parse_listing
+from ..tasks.prompts import Prompt, end_to_end_prompt
 from ..vlm.interface import Model, Query
 from .answer_log import AnswerLog
 
@@ -90,8 +90,7 @@ class VlmNamer:
 
 def _with_surroundings(image: Image.Image, box: Box) -> Image.Image:
     margin = max(0.5 * min(box.width, box.height), 16)
-    right, bottom = min(box.x2 + margin, image.width), min(box.y2 + margin, image.height)
-    return image.crop((max(box.x1 - margin, 0), max(box.y1 - margin, 0), right, bottom))
+    return image.crop(box.grown(margin).clipped(*image.size))
 
 
 def _parse_name(text: str) -> str:

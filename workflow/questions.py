@@ -3,8 +3,8 @@
 import re
 from string import ascii_uppercase
 
-from ..data.answers import Unparsable
 from ..data.diagram import Question
+from ..tasks.answers import Unparsable
 
 _BLANK = r"(?:_{2,}|\\underline\{[^{}]*\})"
 _INSTRUCTION = (

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from PIL import Image
 
-from ..data.answers import parse_connection, parse_whole_graph
 from ..data.diagram import Diagram, Edge
-from ..data.marks import draw_marks
-from ..data.tasks import connection_prompts, whole_graph_prompt
 from ..export.wires import DOUBTFUL_BELOW
+from ..tasks.answers import parse_connection, parse_whole_graph
+from ..tasks.marks import draw_marks
+from ..tasks.prompts import connection_prompts, whole_graph_prompt
 from ..tracer.infer import Tracer
 from ..vlm.interface import Model, Query
 from .answer_log import AnswerLog

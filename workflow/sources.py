@@ -100,6 +100,6 @@ def _pages(file: Path) -> Sequence[int | None]:
     with file.open("rb") as content:
         if content.read(5) != b"%PDF-" and file.suffix.lower() != ".pdf":
             return [None]
-    from ..data.pdf import count_pages
+    from ..documents.pdf import count_pages
 
     return range(1, count_pages(file) + 1)

@@ -6,22 +6,22 @@ from random import Random
 
 from ..diagram import Box, Point
 from .canvas import Canvas, Space
-from .layout import CAPTION_SIZE, Layout
+from .layout import CAPTION_SIZE, Lattice
 from .look import INKS, PASTELS, Look
 from .parts import NOTES, SIGNALS
-from .paths import around, beside, grown, rectangle, shortened, towards
+from .paths import beside, rectangle, shortened, towards
 from .plan import Block, Plan
 from .shapes import draw_icon, label_of
-from .text import Label
+from .text import Lettering
 from .wires import BUS_WIDTH, Wire, longest_stretch
 
 
 class Annotator:
     """Writes wherever the blocks and wires leave room."""
 
-    def __init__(self, canvas: Canvas, layout: Layout, wires: list[Wire], look: Look, rng: Random) -> None:
+    def __init__(self, canvas: Canvas, layout: Lattice, wires: list[Wire], look: Look, rng: Random) -> None:
         self._canvas, self._layout, self._wires, self._look, self._rng = canvas, layout, wires, look, rng
-        self._space = Space(grown(layout.extent, 10))
+        self._space = Space(layout.extent.grown(10))
         self._wire_width = BUS_WIDTH if look.buses else look.wire_width
         for box in layout.boxes.values():
             self._space.take_box(box)
@@ -45,9 +45,9 @@ class Annotator:
                 label, offset = label_of(sign, self._look, 0.9), 0.5 + self._look.head_width / 2
                 back = shortened(wire.path, 0.6)[-1]
                 spots = [beside(back, wire.path[-1], side * offset) for side in (-1, 1)]
-                spot = next((s for s in spots if self._space.is_free(around(s, 0.6, 0.6))), spots[0])
+                spot = next((s for s in spots if self._space.is_free(Box.around(s, 0.6, 0.6))), spots[0])
                 self._canvas.text(label, spot, self._look.ink)
-                self._space.take_box(around(spot, 0.9, 0.9))
+                self._space.take_box(Box.around(spot, 0.9, 0.9))
 
     def wire_labels(self) -> None:
         rng, look = self._rng, self._look
@@ -84,7 +84,7 @@ class Annotator:
                 continue
             xs = [edge for b in inside for col, _ in b.cells for edge in layout.x.cells[col]]
             ys = [edge for b in inside for _, row in b.cells for edge in layout.y.cells[row]]
-            box, start = grown(Box(min(xs), min(ys), max(xs), max(ys)), 0.55), right + 1
+            box, start = Box(min(xs), min(ys), max(xs), max(ys)).grown(0.55), right + 1
             edge = rectangle(box, rng.choice((0, 0, 0.8)))
             if shaded:
                 self._canvas.underlay(edge, rng.choice(PASTELS))
@@ -102,27 +102,31 @@ class Annotator:
         rng, look, extent = self._rng, self._look, self._layout.extent
         for _ in range(round(rng.uniform(0, 6) * look.clutter)):
             spot = rng.uniform(0, extent.x2), rng.uniform(0, extent.y2)
-            colour, box = rng.choice((look.ink, look.ink, rng.choice(INKS))), around(spot, 3.2, 1.8)
+            colour, box = rng.choice((look.ink, look.ink, rng.choice(INKS))), Box.around(spot, 3.2, 1.8)
             if rng.random() < 0.6:
                 self._write(label_of(rng.choice(NOTES + SIGNALS), look), [spot], colour)
-            elif self._space.is_free(grown(box, 0.3)):
+            elif self._space.is_free(box.grown(0.3)):
                 draw_icon(self._canvas, rng.choice(("sine", "pulses", "ramp")), box, colour, look.wire_width)
                 self._space.take_box(box)
 
     def title(self, title: str) -> None:
         rng, look, extent = self._rng, self._look, self._canvas.extent()
         if rng.random() < 0.08 * look.clutter:
-            extent = grown(extent, 1.0)
+            extent = extent.grown(1.0)
             self._canvas.polygon(rectangle(extent), None, look.ink, 0.06)
         if rng.random() < 0.4 * look.clutter:
             text = rng.choice((f"Fig. {rng.randint(1, 12)}. {title}.", title, "(a)", "(b)"))
             self._canvas.text(label_of(text, look, 1.1), (extent.center[0], extent.y2 + 1.6), look.ink)
 
     def _write(
-        self, label: Label, spots: Iterable[Point], colour: str | None = None, nudge_to: Point | None = None
+        self,
+        label: Lettering,
+        spots: Iterable[Point],
+        colour: str | None = None,
+        nudge_to: Point | None = None,
     ) -> bool:
         for spot in spots:
-            box = around(spot, label.width + 0.2, label.height)
+            box = Box.around(spot, label.width + 0.2, label.height)
             if self._space.is_free(box):
                 self._canvas.text(
                     label, towards(spot, nudge_to, 0.33) if nudge_to else spot, colour or self._look.ink

@@ -6,26 +6,26 @@ from typing import NamedTuple
 from PIL import Image, ImageDraw
 
 from ..diagram import Box, Point
-from .paths import Path, around, bounds, dashes, ellipse
-from .text import Label, glyph_mask
+from .paths import Polyline, dashes, ellipse
+from .text import Lettering, glyph_mask
 
 # Pillow does not smooth lines, so we draw larger and shrink.
 OVERSAMPLING = 2
 
 
 class _Stroke(NamedTuple):
-    path: Path
+    path: Polyline
     colour: str
     width: float
 
 
 class _Fill(NamedTuple):
-    path: Path
+    path: Polyline
     colour: str
 
 
 class _Text(NamedTuple):
-    label: Label
+    label: Lettering
     box: Box
     colour: str
 
@@ -52,10 +52,12 @@ class Canvas:
     def __init__(self) -> None:
         self._marks: list[_Stroke | _Fill | _Text] = []
 
-    def line(self, path: Path, colour: str, width: float, dash: tuple[float, float] | None = None) -> None:
+    def line(
+        self, path: Polyline, colour: str, width: float, dash: tuple[float, float] | None = None
+    ) -> None:
         self._marks += [_Stroke(piece, colour, width) for piece in (dashes(path, *dash) if dash else [path])]
 
-    def polygon(self, path: Path, fill: str | None, outline: str | None = None, width: float = 0) -> None:
+    def polygon(self, path: Polyline, fill: str | None, outline: str | None = None, width: float = 0) -> None:
         if fill:
             self._marks.append(_Fill(path, fill))
         if outline:
@@ -64,14 +66,14 @@ class Canvas:
     def disc(
         self, center: Point, radius: float, fill: str, outline: str | None = None, width: float = 0
     ) -> None:
-        self.polygon(ellipse(around(center, 2 * radius, 2 * radius), 16), fill, outline, width)
+        self.polygon(ellipse(Box.around(center, 2 * radius, 2 * radius), 16), fill, outline, width)
 
-    def underlay(self, path: Path, fill: str) -> None:
+    def underlay(self, path: Polyline, fill: str) -> None:
         """Shade an area beneath all that is drawn so far."""
         self._marks.insert(0, _Fill(path, fill))
 
-    def text(self, label: Label, center: Point, colour: str) -> None:
-        box = around(center, label.width, label.height)
+    def text(self, label: Lettering, center: Point, colour: str) -> None:
+        box = Box.around(center, label.width, label.height)
         self._marks.append(_Text(label, box, colour))
         if label.is_fraction:
             self.line([(box.x1, center[1]), (box.x2, center[1])], colour, 0.06)
@@ -81,7 +83,7 @@ class Canvas:
             ((m.box.x1, m.box.y1), (m.box.x2, m.box.y2)) if isinstance(m, _Text) else m.path
             for m in self._marks
         )
-        return bounds(point for path in paths for point in path)
+        return Box.bounding(point for path in paths for point in path)
 
     def render(self, viewport: Viewport) -> Image.Image:
         width, height = viewport.size
@@ -121,7 +123,7 @@ class Space:
     def take_box(self, box: Box, owner: int = 1) -> None:
         self._draw.rectangle(self._view.box(box), owner)
 
-    def take_path(self, path: Path, width: float, owner: int = 1) -> None:
+    def take_path(self, path: Polyline, width: float, owner: int = 1) -> None:
         self._draw.line([self._view.point(point) for point in path], owner, max(1, round(width * 6)))
 
     def is_free(self, box: Box) -> bool:

@@ -11,7 +11,6 @@ from .annotations import Annotator
 from .canvas import Canvas, Viewport
 from .layout import lay_out
 from .look import Look
-from .paths import grown
 from .plan import Block, Plan
 from .router import route
 from .shapes import draw_block
@@ -38,7 +37,7 @@ class Drawing:
         return [components[index] for index in row_major_order([self._label_box(b) for b in components])]
 
     def _label_box(self, block: Block) -> Box:
-        return Box(*map(round, self.viewport.box(grown(self.boxes[block], self.margin))))
+        return Box(*map(round, self.viewport.box(self.boxes[block].grown(self.margin))))
 
     def diagram(self) -> Diagram:
         blocks = self.blocks()
@@ -88,7 +87,7 @@ def draw(plan: Plan, look: Look, rng: Random) -> Drawing:
     annotator.strays()
     annotator.title(plan.title)
 
-    window = grown(canvas.extent(), rng.uniform(0.6, 1.8))
+    window = canvas.extent().grown(rng.uniform(0.6, 1.8))
     em = max(SMALLEST_EM, min(look.em, LONGEST_SIDE / max(window.width, window.height)))
     viewport = Viewport(window, round(em))
     margin = look.outline_width / 2 + rng.uniform(0.1, 0.22)

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 from ..diagram import Box, Point
 from .look import Look
-from .paths import around, bounds
 from .plan import Block, Plan
-from .router import GUTTER, PERIOD, Node, Track, centre_track
+from .router import GUTTER, PERIOD, LatticePoint, Track, centre_track
 from .shapes import label_of, natural_size
 
 CAPTION_SIZE = 0.9
@@ -21,12 +20,12 @@ class Axis:
 
 
 @dataclass(frozen=True)
-class Layout:
+class Lattice:
     x: Axis
     y: Axis
     boxes: dict[Block, Box]
 
-    def point(self, node: Node) -> Point:
+    def point(self, node: LatticePoint) -> Point:
         return self.x.tracks[node[0]], self.y.tracks[node[1]]
 
     @property
@@ -34,7 +33,7 @@ class Layout:
         return Box(0, 0, self.x.tracks[-1], self.y.tracks[-1])
 
 
-def corners(track: Track) -> list[Node]:
+def corners(track: Track) -> list[LatticePoint]:
     """The points at which a track turns."""
     (first, leave, _), (last, arrive, _) = track.start, track.end
     nodes = [
@@ -46,7 +45,7 @@ def corners(track: Track) -> list[Node]:
     return [b for a, b, c in triples if (a[0] + c[0], a[1] + c[1]) != (2 * b[0], 2 * b[1])]
 
 
-def lay_out(plan: Plan, tracks: list[Track], look: Look) -> Layout:
+def lay_out(plan: Plan, tracks: list[Track], look: Look) -> Lattice:
     sizes = {block: natural_size(block, look) for block in plan.blocks}
     if look.uniform:
         plain = [block for block in plan.blocks if block.shape == "rect" and not block.icon]
@@ -57,9 +56,11 @@ def lay_out(plan: Plan, tracks: list[Track], look: Look) -> Layout:
     boxes = {}
     for block, size in sizes.items():
         ends = (block.cells[0], block.cells[-1])
-        first, last = (around((x.tracks[centre_track(c)], y.tracks[centre_track(r)]), *size) for c, r in ends)
-        boxes[block] = bounds([(first.x1, first.y1), (last.x2, last.y2)])
-    return Layout(x, y, boxes)
+        first, last = (
+            Box.around((x.tracks[centre_track(c)], y.tracks[centre_track(r)]), *size) for c, r in ends
+        )
+        boxes[block] = Box.bounding([(first.x1, first.y1), (last.x2, last.y2)])
+    return Lattice(x, y, boxes)
 
 
 def _axis(plan: Plan, sizes: dict[Block, tuple[float, float]], used: set[int], look: Look, axis: int) -> Axis:

@@ -1,12 +1,12 @@
 """Geometry of polylines."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 from ..diagram import Box, Point
 
-Path = Sequence[Point]
+Polyline = Sequence[Point]
 
 
 def towards(start: Point, end: Point, distance: float) -> Point:
@@ -20,11 +20,11 @@ def beside(point: Point, ahead: Point, offset: float) -> Point:
     return point[0] - (y - point[1]), point[1] + (x - point[0])
 
 
-def length(path: Path) -> float:
+def length(path: Polyline) -> float:
     return sum(math.dist(a, b) for a, b in pairwise(path))
 
 
-def shortened(path: Path, distance: float) -> list[Point]:
+def shortened(path: Polyline, distance: float) -> list[Point]:
     """The path without its last `distance`."""
     points = list(path)
     while len(points) > 2 and (last := math.dist(points[-2], points[-1])) <= distance:
@@ -33,7 +33,7 @@ def shortened(path: Path, distance: float) -> list[Point]:
     return [*points[:-1], towards(points[-1], points[-2], min(distance, math.dist(*points[-2:])))]
 
 
-def dashes(path: Path, dash: float, gap: float) -> list[list[Point]]:
+def dashes(path: Polyline, dash: float, gap: float) -> list[list[Point]]:
     pieces, start = [], 0.0
     for a, b in pairwise(path):
         span = math.dist(a, b)
@@ -72,7 +72,7 @@ def rectangle(box: Box, radius: float = 0.0) -> list[Point]:
     return [p for i in range(4) for p in rounded_corner(corners[i - 2], corners[i - 1], corners[i], radius)]
 
 
-def first_hit(start: Point, aim: Point, polygon: Path) -> Point:
+def first_hit(start: Point, aim: Point, polygon: Polyline) -> Point:
     """Where the ray from `start` through `aim` meets the polygon, or `aim` if it never does."""
     dx, dy, hits = aim[0] - start[0], aim[1] - start[1], []
     for (ax, ay), (bx, by) in pairwise([*polygon, polygon[0]]):
@@ -83,16 +83,3 @@ def first_hit(start: Point, aim: Point, polygon: Path) -> Point:
                 hits.append(on_ray)
     share = min(hits, default=1.0)
     return start[0] + dx * share, start[1] + dy * share
-
-
-def around(center: Point, width: float, height: float) -> Box:
-    return Box(center[0] - width / 2, center[1] - height / 2, center[0] + width / 2, center[1] + height / 2)
-
-
-def grown(box: Box, margin: float) -> Box:
-    return Box(box.x1 - margin, box.y1 - margin, box.x2 + margin, box.y2 + margin)
-
-
-def bounds(points: Iterable[Point]) -> Box:
-    xs, ys = zip(*points, strict=True)
-    return Box(min(xs), min(ys), max(xs), max(ys))

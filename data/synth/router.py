@@ -14,8 +14,8 @@ from typing import NamedTuple
 from .plan import DOWN, LEFT, RIGHT, UP, Block, Direction, Link, Plan
 from .shapes import DIRECTED
 
-Node = tuple[int, int]
-State = tuple[Node, Direction]
+LatticePoint = tuple[int, int]
+State = tuple[LatticePoint, Direction]
 GUTTER = 3
 PERIOD = GUTTER + 3
 BEND, CROSSING, SECOND_OUTPUT = 5.0, 4.0, 9.0
@@ -24,10 +24,10 @@ _TURNS = {RIGHT: (UP, DOWN), LEFT: (UP, DOWN), UP: (LEFT, RIGHT), DOWN: (LEFT, R
 _TRACK_COST = (1.1, 1.0, 1.1, 1.25, 1.0, 1.25)
 
 
-class Port(NamedTuple):
+class Stub(NamedTuple):
     """The lattice point next to a block, from which a stub runs to its outline."""
 
-    node: Node
+    node: LatticePoint
     outward: Direction
     """Diagonal at a corner, where the stub aims at the block's centre."""
     cost: float
@@ -39,9 +39,9 @@ class Track:
 
     link: Link
     net: Hashable
-    nodes: list[Node]
-    start: Port
-    end: Port
+    nodes: list[LatticePoint]
+    start: Stub
+    end: Stub
 
 
 def centre_track(cell: int) -> int:
@@ -65,7 +65,7 @@ def _limits(block: Block) -> tuple[int, int, int, int]:
     return centre_track(block.col) - 2, centre_track(block.row) - 2, right + 2, bottom + 2
 
 
-def _ports(block: Block, leaving: bool, lane: int) -> list[Port]:
+def _ports(block: Block, leaving: bool, lane: int) -> list[Stub]:
     left, top, right, bottom = _limits(block)
     natural = block.facing if leaving else (-block.facing[0], -block.facing[1])
     ports = []
@@ -88,10 +88,10 @@ def _ports(block: Block, leaving: bool, lane: int) -> list[Port]:
                     if side[0]
                     else (track, bottom if side == DOWN else top)
                 )
-                ports.append(Port(node, side, cost + (0 if offset == lane else 8 if lane else 1.5)))
+                ports.append(Stub(node, side, cost + (0 if offset == lane else 8 if lane else 1.5)))
     if block.shape in ("circle", "ellipse"):
         for (x, dx), (y, dy) in product(((left, -1), (right, 1)), ((top, -1), (bottom, 1))):
-            ports.append(Port((x, y), (dx, dy), 11))
+            ports.append(Stub((x, y), (dx, dy), 11))
     return ports
 
 
@@ -99,9 +99,9 @@ class _Router:
     def __init__(self, plan: Plan, dots: bool) -> None:
         self._most_arms = 4 if dots else 3
         self._width, self._height = (cells * PERIOD + GUTTER for cells in plan.extent)
-        self._arms: dict[Node, set[Direction]] = {}
+        self._arms: dict[LatticePoint, set[Direction]] = {}
         self._nets: dict[Hashable, list[Track]] = {}
-        self._closed: set[Node] = set()
+        self._closed: set[LatticePoint] = set()
         """Points in blocks, and where wires cross."""
         for block in plan.blocks:
             left, top, right, bottom = _limits(block)
@@ -110,7 +110,7 @@ class _Router:
     def connect(self, link: Link) -> Track | None:
         net = link if link.two_way or link.lane else link.source
         siblings = self._nets.setdefault(net, [])
-        starts: dict[State, tuple[float, Port, list[Node]]] = {}
+        starts: dict[State, tuple[float, Stub, list[LatticePoint]]] = {}
         if not siblings or link.source.shape == "rect":
             for port in _ports(link.source, True, link.lane):
                 for heading, cost in self._ways_out(port):
@@ -133,7 +133,7 @@ class _Router:
         siblings.append(Track(link, net, trunk + nodes, start, end))
         return siblings[-1]
 
-    def _ways_out(self, port: Port) -> list[tuple[Direction, float]]:
+    def _ways_out(self, port: Stub) -> list[tuple[Direction, float]]:
         dx, dy = port.outward
         if port.node in self._closed:
             return []
@@ -143,12 +143,12 @@ class _Router:
             return [((dx, 0), port.cost), ((0, dy), port.cost)]
         return [(port.outward, port.cost), *((turn, port.cost + BEND) for turn in _TURNS[port.outward])]
 
-    def _crosses(self, node: Node, heading: Direction) -> bool:
+    def _crosses(self, node: LatticePoint, heading: Direction) -> bool:
         return heading in _TURNS and self._arms[node] == set(_TURNS[heading])
 
     def _search(
-        self, starts: dict[State, tuple[float, Port, list[Node]]], link: Link, own: set[Node]
-    ) -> tuple[State, list[Node], Port] | None:
+        self, starts: dict[State, tuple[float, Stub, list[LatticePoint]]], link: Link, own: set[LatticePoint]
+    ) -> tuple[State, list[LatticePoint], Stub] | None:
         """A state is a point and the way in which the wire leaves it."""
         goals = {
             (port.node, (-heading[0], -heading[1])): (cost, port)
@@ -202,7 +202,7 @@ class _Router:
                     heapq.heappush(queue, (estimate + extra, cost + extra, (node, move), state, False))
         return None
 
-    def _occupy(self, nodes: list[Node], start: Port | None, end: Port) -> None:
+    def _occupy(self, nodes: list[LatticePoint], start: Stub | None, end: Stub) -> None:
         self._closed.update(node for node in nodes[0 if start else 1 :] if node in self._arms)
         for a, b in pairwise(nodes):
             self._arms.setdefault(a, set()).add((b[0] - a[0], b[1] - a[1]))

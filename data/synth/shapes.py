@@ -5,9 +5,9 @@ import math
 from ..diagram import Box, Point
 from .canvas import Canvas
 from .look import DEEPS, Look
-from .paths import around, ellipse, rectangle
+from .paths import ellipse, rectangle
 from .plan import Block
-from .text import Label, typeset
+from .text import Lettering, typeset
 
 # Outlines of blocks that face right, in a square from -1 to 1.
 _POLYGONS = {
@@ -55,7 +55,7 @@ ICONS: dict[str, list[list[Point]]] = {
 }
 
 
-def label_of(markup: str, look: Look, size: float = 1.0) -> Label:
+def label_of(markup: str, look: Look, size: float = 1.0) -> Lettering:
     return typeset(markup, look.face, look.math_face, size)
 
 
@@ -109,7 +109,7 @@ def draw_block(canvas: Canvas, block: Block, box: Box, look: Look, fill: str) ->
         canvas.text(label_of(block.text, look), center, ink)
     if block.icon:
         side = min(box.width, box.height) * (0.55 if block.shape == "triangle" else 1)
-        draw_icon(canvas, block.icon, around(center, side, side), ink, look.wire_width)
+        draw_icon(canvas, block.icon, Box.around(center, side, side), ink, look.wire_width)
 
 
 def draw_icon(canvas: Canvas, icon: str, box: Box, colour: str, width: float) -> None:

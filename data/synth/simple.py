@@ -3,10 +3,11 @@
 from itertools import pairwise
 from random import Random
 
+from ..diagram import Box
 from .canvas import Canvas, Viewport
 from .drawing import Drawing
 from .look import Look
-from .paths import around, first_hit, rectangle
+from .paths import first_hit, rectangle
 from .plan import Block, Plan
 from .shapes import draw_block
 from .wires import Net, Wire, draw_net
@@ -30,7 +31,8 @@ def draw_simple(rng: Random) -> Drawing:
         if lower < count and rng.random() < 0.5:
             plan.link(blocks[lower], blocks[upper])
     boxes = {
-        block: around(((block.col + 0.5) * _CELL, (block.row + 0.5) * _CELL), 2.7, 2.0) for block in blocks
+        block: Box.around(((block.col + 0.5) * _CELL, (block.row + 0.5) * _CELL), 2.7, 2.0)
+        for block in blocks
     }
     canvas, wires = Canvas(), []
     for link in plan.links:
@@ -40,5 +42,5 @@ def draw_simple(rng: Random) -> Drawing:
         draw_net(canvas, Net(wires[-1:], []), _LOOK, rng)
     for block, box in boxes.items():
         draw_block(canvas, block, box, _LOOK, "white")
-    viewport = Viewport(around((1.5 * _CELL, _CELL), 3 * _CELL, 2 * _CELL), _LOOK.em)
+    viewport = Viewport(Box.around((1.5 * _CELL, _CELL), 3 * _CELL, 2 * _CELL), _LOOK.em)
     return Drawing(plan, canvas.render(viewport), viewport, boxes, wires, margin=0.15)

@@ -28,7 +28,7 @@ _RUN = re.compile(r"([_^])\{([^}]*)\}|(.)")
 _SCRIPT_DROP = {"": 0.0, "_": 0.22, "^": -0.38}
 
 
-class Glyph(NamedTuple):
+class Letter(NamedTuple):
     """A character, and the start of its baseline from the label's top left corner, in ems."""
 
     char: str
@@ -39,19 +39,19 @@ class Glyph(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Label:
-    glyphs: tuple[Glyph, ...]
+class Lettering:
+    glyphs: tuple[Letter, ...]
     width: float
     height: float
     is_fraction: bool
 
 
 @lru_cache(maxsize=4096)
-def typeset(markup: str, face: str, math_face: str, size: float = 1.0) -> Label:
+def typeset(markup: str, face: str, math_face: str, size: float = 1.0) -> Lettering:
     letters, signs = FACES[math_face if markup.startswith("$") else face]
     is_fraction = "//" in markup
     pitch = (LINE_HEIGHT + 0.2 * is_fraction) * size
-    lines: list[tuple[list[Glyph], float]] = []
+    lines: list[tuple[list[Letter], float]] = []
     for row, line in enumerate(re.split("\n|//", markup.removeprefix("$")) if markup else ()):
         glyphs, x = [], 0.0
         for script, run, single in _RUN.findall(line):
@@ -59,12 +59,12 @@ def typeset(markup: str, face: str, math_face: str, size: float = 1.0) -> Label:
                 font = letters if char.isascii() and char.isalnum() else signs
                 scale = size * (0.7 if script else 1)
                 baseline = (row + 0.5) * pitch + (0.33 + _SCRIPT_DROP[script]) * size
-                glyphs.append(Glyph(char, font, scale, x, baseline))
+                glyphs.append(Letter(char, font, scale, x, baseline))
                 x += _advance(font, char) * scale
         lines.append((glyphs, x))
     width = max((length for _, length in lines), default=0.0)
     centred = tuple(g._replace(x=g.x + (width - length) / 2) for line, length in lines for g in line)
-    return Label(centred, width, len(lines) * pitch, is_fraction)
+    return Lettering(centred, width, len(lines) * pitch, is_fraction)
 
 
 def plain(markup: str) -> str:

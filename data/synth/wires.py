@@ -9,11 +9,21 @@ from random import Random
 
 from ..diagram import Point
 from .canvas import Canvas, Space
-from .layout import Layout, corners
+from .layout import Lattice, corners
 from .look import INKS, Look
-from .paths import Path, beside, curve, dashes, first_hit, grown, length, rounded_corner, shortened, towards
+from .paths import (
+    Polyline,
+    beside,
+    curve,
+    dashes,
+    first_hit,
+    length,
+    rounded_corner,
+    shortened,
+    towards,
+)
 from .plan import RIGHT, Block, Link
-from .router import Node, Port, Track
+from .router import LatticePoint, Stub, Track
 from .shapes import DIRECTED, outline
 
 HOP_RADIUS = 0.33
@@ -34,7 +44,7 @@ class Net:
     junctions: list[Point]
 
 
-def build_nets(tracks: list[Track], layout: Layout, look: Look, rng: Random) -> list[Net]:
+def build_nets(tracks: list[Track], layout: Lattice, look: Look, rng: Random) -> list[Net]:
     members: dict[Hashable, list[Track]] = defaultdict(list)
     for track in tracks:
         members[track.net].append(track)
@@ -58,16 +68,18 @@ def build_nets(tracks: list[Track], layout: Layout, look: Look, rng: Random) -> 
     return nets
 
 
-def _forks(group: list[Track]) -> set[Node]:
-    onward: dict[Node, set[Node | None]] = defaultdict(set)
+def _forks(group: list[Track]) -> set[LatticePoint]:
+    onward: dict[LatticePoint, set[LatticePoint | None]] = defaultdict(set)
     for track in group:
         for node, following in zip(track.nodes, [*track.nodes[1:], None], strict=True):
             onward[node].add(following)
     return {node for node, ways in onward.items() if len(ways) > 1}
 
 
-def _wire(track: Track, forks: set[Node], hops: set[Node], layout: Layout, look: Look) -> Wire:
-    def contact(block: Block, port: Port) -> Point:
+def _wire(
+    track: Track, forks: set[LatticePoint], hops: set[LatticePoint], layout: Lattice, look: Look
+) -> Wire:
+    def contact(block: Block, port: Stub) -> Point:
         (x, y), (dx, dy), box = layout.point(port.node), port.outward, layout.boxes[block]
         # An unused track may lie on the block's very edge, so the ray starts from farther out.
         start, aim = ((x, y), box.center) if dx and dy else ((x + dx, y + dy), (x, y))
@@ -91,14 +103,14 @@ def _wire(track: Track, forks: set[Node], hops: set[Node], layout: Layout, look:
     return Wire(link, [*path, points[-1]], shown_by_shapes or (ordinary and points[0][0] < points[-1][0]))
 
 
-def _draw_freehand(wires: list[Wire], nets: list[Net], layout: Layout, look: Look, rng: Random) -> None:
+def _draw_freehand(wires: list[Wire], nets: list[Net], layout: Lattice, look: Look, rng: Random) -> None:
     """Replace wires by diagonals and arcs, where these keep clear of everything else."""
-    space, bow = Space(grown(layout.extent, 30)), rng.choice((0, 0, 0.15, 0.3))
+    space, bow = Space(layout.extent.grown(30)), rng.choice((0, 0, 0.15, 0.3))
     owners: dict[int, int] = {}
     for wire in (wire for net in nets for wire in net.wires):
         space.take_path(wire.path, 1.1, owners.setdefault(id(wire), len(owners) + 1))
     for block, box in layout.boxes.items():
-        space.take_box(grown(box, 0.4), owners.setdefault(id(block), len(owners) + 1))
+        space.take_box(box.grown(0.4), owners.setdefault(id(block), len(owners) + 1))
     for wire in wires:
         source, target = wire.link.source, wire.link.target
         if not {source.shape, target.shape} <= {"rect", "circle", "ellipse", "terminal"}:
@@ -112,7 +124,7 @@ def _draw_freehand(wires: list[Wire], nets: list[Net], layout: Layout, look: Loo
         allowed = {0, owners[id(wire)], owners[id(source)], owners[id(target)]}
         inside = any(
             box.x1 < control[0] < box.x2 and box.y1 < control[1] < box.y2
-            for box in (grown(layout.boxes[source], 1), grown(layout.boxes[target], 1))
+            for box in (layout.boxes[source].grown(1), layout.boxes[target].grown(1))
         )
         if not inside and all(space.owner(piece[0]) in allowed for piece in dashes(path, 0.1, 0.1)):
             wire.path, wire.flows_right = path, False
@@ -157,13 +169,13 @@ def draw_net(canvas: Canvas, net: Net, look: Look, rng: Random) -> None:
             canvas.disc(junction, look.dot, colour)
 
 
-def _arrowhead(path: Path, head_length: float, head_width: float) -> list[Point]:
+def _arrowhead(path: Polyline, head_length: float, head_width: float) -> list[Point]:
     tip = path[-1]
     base = towards(tip, shortened(path, head_length)[-1], head_length)
     return [beside(base, tip, head_width / 2), tip, beside(base, tip, -head_width / 2)]
 
 
-def _draw_head(canvas: Canvas, path: Path, colour: str, look: Look) -> None:
+def _draw_head(canvas: Canvas, path: Polyline, colour: str, look: Look) -> None:
     head = _arrowhead(path, look.head_length, look.head_width)
     match look.head:
         case "open":
@@ -195,5 +207,5 @@ def _draw_bus(canvas: Canvas, net: Net, colour: str, look: Look) -> None:
             canvas.line(shaft, "white", BUS_WIDTH - 2 * edge)
 
 
-def longest_stretch(path: Path) -> tuple[Point, Point]:
+def longest_stretch(path: Polyline) -> tuple[Point, Point]:
     return max(pairwise(path), key=lambda ends: math.dist(*ends))

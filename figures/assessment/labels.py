@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from ...data.diagram import Author
-from ..records import FORMAT_VERSION
+from ...data.schema import naming_file
+from ...runtime.versions import FORMAT_VERSION, refuse_newer
 from ..selection import DIMENSIONS
 from .table import Row, Spellings, format_table, read_table
 
@@ -61,8 +62,9 @@ def read_assessments(path: Path) -> list[Assessment]:
 
 
 def _assessment(row: Row, paper: str, skill: str) -> Assessment:
-    if row.has("format_version") and row.integer("format_version", 1) > FORMAT_VERSION:
-        raise row.error("this format version needs a newer diagramnet")
+    version = row.integer("format_version", 1) if row.has("format_version") else 1
+    with naming_file(row.place):
+        refuse_newer(version)
     numbers = [
         name.removeprefix("relation_") for name in row.cells if name.startswith("relation_") and row.has(name)
     ]

@@ -15,9 +15,10 @@ from pydantic import Field
 
 from ...data.diagram import Author
 from ...runtime.errors import UserError
+from ...runtime.versions import FORMAT_VERSION
 from ..learning.archive import Cell
 from ..learning.studio import encode_png, load_figure
-from ..records import FORMAT_VERSION, Record, RuleError, Stored, Text, digest, read_record, write_record
+from ..records import RuleError, Stored, StrictRecord, Text, digest, read_record, write_record
 from ..selection import DIMENSIONS
 from .labels import LABELS, PROPOSITION_ISSUE, Assessment, CentralError, Label
 from .propositions import Proposition
@@ -30,12 +31,12 @@ class Key(Stored):
     propositions: dict[str, list[Proposition]]
 
 
-class Judgement(Record):
+class Judgement(StrictRecord):
     label: Label | None = None
     issue: bool = False
 
 
-class FigureAnswers(Record):
+class FigureAnswers(StrictRecord):
     relations: list[Judgement]
     central_error: CentralError | None = None
     unsupported: Annotated[int, Field(ge=0)] | Literal["uncertain"] | None = None

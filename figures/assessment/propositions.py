@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ...runtime.errors import UserError
-from ..records import Record
+from ..records import StrictRecord
 from .table import read_table
 
 
-class Proposition(Record):
+class Proposition(StrictRecord):
     text: str
     name: str = ""
     blocks: tuple[str, ...] = ()

@@ -10,20 +10,20 @@ from ..reading import FigureReader
 from ..records import digest, dump_record, read_record, write_record
 from ..selection import Comparison
 from ..skill import Skill
-from ..source import Source
+from ..source import PaperText
 from ..validator import validate
 from .archive import Manifest, require_distinct
 from .critic import criticise
 from .judges import judge_by_check, judge_by_model
-from .outcome import RESULT, Outcome, Proposal
+from .outcome import RESULT, AdaptResult, Proposal
 from .studio import Run, Studio, load_figure
 from .updater import DEFAULT_POLICY, propose_edits, propose_policy
 
 
 class Papers(NamedTuple):
-    discovery: Source
-    competition: Source
-    acceptance: Source
+    discovery: PaperText
+    competition: PaperText
+    acceptance: PaperText
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,11 @@ class Adaptation:
     references: tuple[Contract, ...] = ()
     """For the check judge: what the competition and acceptance figures must show."""
 
-    def reference(self, paper: Source) -> Contract | None:
+    def reference(self, paper: PaperText) -> Contract | None:
         return next((c for c in self.references if c.source and c.source.sha256 == paper.sha256), None)
 
 
-def adapt(run: Run, papers: Papers, parent: Skill, options: Adaptation) -> Outcome:
+def adapt(run: Run, papers: Papers, parent: Skill, options: Adaptation) -> AdaptResult:
     require_distinct(papers)
     _require_references(run, papers, options)
     settings = {
@@ -61,7 +61,7 @@ def adapt(run: Run, papers: Papers, parent: Skill, options: Adaptation) -> Outco
         acceptance = contest.hold("acceptance", papers.acceptance, parent, studio.archive.skill(winner.skill))
         accepted = acceptance is not None and acceptance.challenger_wins
         skill, policy = (parent.edited(winner.edits), winner.policy) if accepted else (parent, options.policy)
-        outcome = Outcome(
+        outcome = AdaptResult(
             parent=parent.id,
             candidates=(first.skill, second.skill),
             competition=competition,
@@ -90,7 +90,7 @@ def _require_references(run: Run, papers: Papers, options: Adaptation) -> None:
             )
 
 
-def _propose(studio: Studio, paper: Source, parent: Skill, options: Adaptation) -> list[Proposal]:
+def _propose(studio: Studio, paper: PaperText, parent: Skill, options: Adaptation) -> list[Proposal]:
     """Two siblings from the same parent and evidence, each archived before any is judged."""
     archive, asker = studio.archive, studio.asker
     figure = studio.draw("discovery", paper, parent)
@@ -117,7 +117,7 @@ class _Contest:
     options: Adaptation
     reader: FigureReader = field(default_factory=FigureReader)
 
-    def hold(self, stage: str, paper: Source, incumbent: Skill, challenger: Skill) -> Comparison | None:
+    def hold(self, stage: str, paper: PaperText, incumbent: Skill, challenger: Skill) -> Comparison | None:
         if incumbent.id == challenger.id:
             return None
         archive = self.studio.archive

@@ -7,15 +7,15 @@ from typing import Any, Literal
 
 from ...runtime.errors import UserError
 from ...runtime.locks import exclusive
-from ..records import Record, Stored, read_record, write_record
+from ..records import Stored, StrictRecord, read_record, write_record
 from ..skill import Skill, read_skill
-from ..source import Source
+from ..source import PaperText
 
 MANIFEST = "study.json"
 Kind = Literal["draw", "adapt", "transfer"]
 
 
-class Cell(Record):
+class Cell(StrictRecord):
     """One figure of the transfer matrix."""
 
     paper: str
@@ -53,7 +53,7 @@ class Archive:
 
     @contextmanager
     def running(
-        self, manifest: Manifest, papers: Sequence[Source], skills: Sequence[Skill]
+        self, manifest: Manifest, papers: Sequence[PaperText], skills: Sequence[Skill]
     ) -> Iterator[None]:
         """Start the run, or resume it if it is the same one, and keep other launches out meanwhile."""
         started = (self.path / MANIFEST).is_file()
@@ -81,8 +81,8 @@ class Archive:
             raise UserError(f"{self._skill_path(id)}: changed since it was archived")
         return skill
 
-    def paper(self, sha256: str) -> Source:
-        return read_record(Source, self._paper_path(sha256))
+    def paper(self, sha256: str) -> PaperText:
+        return read_record(PaperText, self._paper_path(sha256))
 
     def figure_folder(self, key: str) -> Path:
         return self.path / "figures" / key
@@ -105,7 +105,7 @@ class Archive:
             )
 
 
-def require_distinct(papers: Sequence[Source]) -> None:
+def require_distinct(papers: Sequence[PaperText]) -> None:
     for index, paper in enumerate(papers):
         for other in papers[:index]:
             if paper.sha256 == other.sha256:

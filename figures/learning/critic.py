@@ -3,8 +3,8 @@
 from PIL import Image
 from pydantic import Field
 
-from ..records import Record, RuleError, Stored, Text
-from ..source import Block, Source
+from ..records import RuleError, Stored, StrictRecord, Text
+from ..source import PaperText, Passage
 from .asking import Asker, paper_part, parse_reply
 
 _ROLE = "You are a critic who compares a method figure with the paper that it claims to show."
@@ -18,20 +18,20 @@ not what was probably meant. Answer with one JSON object:
 Each finding cites one to three blocks that show the problem. The list may be empty."""
 
 
-class _Claim(Record):
+class _Claim(StrictRecord):
     region: Text = Field(min_length=1)
     problem: Text = Field(min_length=1)
     blocks: tuple[Text, ...] = Field(min_length=1, max_length=3)
 
 
-class _Reply(Record):
+class _Reply(StrictRecord):
     findings: tuple[_Claim, ...]
 
 
-class Finding(Record):
+class Finding(StrictRecord):
     region: str
     problem: str
-    passages: tuple[Block, ...]
+    passages: tuple[Passage, ...]
 
 
 class Critique(Stored):
@@ -46,11 +46,11 @@ class Critique(Stored):
         return "\n\n".join(entries) or "The critic found nothing wrong."
 
 
-def criticise(asker: Asker, key: str, paper: Source, image: Image.Image) -> Critique:
+def criticise(asker: Asker, key: str, paper: PaperText, image: Image.Image) -> Critique:
     return asker.text(key, _ROLE, [paper_part(paper), image, _TASK], lambda reply: resolve(reply, paper))
 
 
-def resolve(reply: str, paper: Source) -> Critique:
+def resolve(reply: str, paper: PaperText) -> Critique:
     claims, blocks = parse_reply(_Reply, reply).findings, paper.by_id
     if unknown := [
         f"finding {number} cites '{block}', which is not a block of the paper"

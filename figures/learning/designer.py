@@ -10,7 +10,7 @@ from ..contract import DEFAULT_SCOPE, MAX_EDGES, MAX_NODES, Contract, Design, bi
 from ..records import RuleError
 from ..render.layout import lay_out
 from ..skill import Skill
-from ..source import Source
+from ..source import PaperText
 from ..validator import validate
 from .asking import Asker, paper_part, parse_reply
 
@@ -65,7 +65,7 @@ class Method:
 
 
 def design(
-    asker: Asker, key: str, paper: Source, skill: Skill, method: Method, names: Sequence[str] = ()
+    asker: Asker, key: str, paper: PaperText, skill: Skill, method: Method, names: Sequence[str] = ()
 ) -> Contract | str:
     """A valid contract, or a prompt within the limit. `names` are labels to use where they apply."""
 

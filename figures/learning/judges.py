@@ -8,9 +8,9 @@ from PIL import Image
 from ..check import check
 from ..contract import Contract
 from ..reading import FigureReader
-from ..records import Keyword, Record
+from ..records import Keyword, StrictRecord
 from ..selection import DIMENSIONS, Winner
-from ..source import Source
+from ..source import PaperText
 from .asking import Asker, paper_part, parse_reply
 
 Orders = tuple[dict[str, Winner], dict[str, Winner]]
@@ -29,7 +29,7 @@ Say which figure is better in each respect:
 Answer with one JSON object that has these six keys, each with the value "first", "second" or "tie"."""
 
 
-class _Verdict(Record):
+class _Verdict(StrictRecord):
     fidelity: _Choice
     coverage: _Choice
     clarity: _Choice
@@ -39,7 +39,7 @@ class _Verdict(Record):
 
 
 def judge_by_model(
-    asker: Asker, key: str, paper: Source, incumbent: Image.Image, challenger: Image.Image
+    asker: Asker, key: str, paper: PaperText, incumbent: Image.Image, challenger: Image.Image
 ) -> Orders:
     images = {"incumbent": incumbent, "challenger": challenger}
 

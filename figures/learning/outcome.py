@@ -18,7 +18,7 @@ class Proposal(Stored):
     edits: tuple[Edit, ...]
 
 
-class Outcome(Stored):
+class AdaptResult(Stored):
     parent: str
     candidates: tuple[str, str]
     competition: Comparison | None = None
@@ -29,11 +29,11 @@ class Outcome(Stored):
     policy_promoted: bool
 
 
-def read_outcome(run: Path) -> Outcome:
+def read_outcome(run: Path) -> AdaptResult:
     Archive(run).manifest("adapt")
     if not (run / RESULT).is_file():
         raise UserError(f"{run}: this run has not finished; repeat its command to resume it")
-    return read_record(Outcome, run / RESULT)
+    return read_record(AdaptResult, run / RESULT)
 
 
 def skills_at(path: Path) -> list[Skill]:

@@ -17,7 +17,7 @@ from ..contract import Contract
 from ..records import Stored, digest, dump_record, read_record, write_record
 from ..render import render
 from ..skill import Skill
-from ..source import Source
+from ..source import PaperText
 from .archive import Archive, Manifest
 from .asking import Asker
 from .designer import Method, design, within_limit
@@ -62,7 +62,7 @@ class Studio:
     asker: Asker
     method: Method
 
-    def draw(self, key: str, paper: Source, skill: Skill, names: Sequence[str] = ()) -> Figure:
+    def draw(self, key: str, paper: PaperText, skill: Skill, names: Sequence[str] = ()) -> Figure:
         return find_figure(self.archive, key) or self.produce(
             key, design(self.asker, f"{key}.design", paper, skill, self.method, names)
         )
@@ -106,7 +106,9 @@ class Run:
     report: Callable[[str], None] = lambda message: None
 
     @contextmanager
-    def open(self, manifest: Manifest, papers: Sequence[Source], skills: Sequence[Skill]) -> Iterator[Studio]:
+    def open(
+        self, manifest: Manifest, papers: Sequence[PaperText], skills: Sequence[Skill]
+    ) -> Iterator[Studio]:
         archive = Archive(self.out)
         settings = manifest.settings | self.models.frozen() | asdict(self.method)
         with archive.running(manifest.model_copy(update={"settings": settings}), papers, skills):
@@ -116,7 +118,7 @@ class Run:
             self.report(str(ledger.account()))
 
 
-def draw_paper(run: Run, paper: Source, skill: Skill) -> Path:
+def draw_paper(run: Run, paper: PaperText, skill: Skill) -> Path:
     """One figure for one paper. Returns the figure's folder."""
     manifest = Manifest(kind="draw", settings={}, papers={"paper": paper.sha256}, skills={"skill": skill.id})
     with run.open(manifest, [paper], [skill]) as studio:

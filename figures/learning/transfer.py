@@ -7,14 +7,14 @@ from itertools import product
 from ...runtime.errors import UserError
 from ..records import RuleError
 from ..skill import Skill
-from ..source import Source
+from ..source import PaperText
 from .archive import Cell, Manifest, require_distinct
 from .studio import Failure, Run
 
 MAX_CELLS = 10_000
 
 
-def plan(papers: Sequence[Source], skills: Sequence[Skill], repetitions: int, seed: int) -> Manifest:
+def plan(papers: Sequence[PaperText], skills: Sequence[Skill], repetitions: int, seed: int) -> Manifest:
     """Skills are named S0, S1, ... in the order given, each once. S0 is the parent."""
     require_distinct(papers)
     if len({paper.name.casefold() for paper in papers}) < len(papers):
@@ -35,7 +35,7 @@ def plan(papers: Sequence[Source], skills: Sequence[Skill], repetitions: int, se
 
 
 def transfer(
-    run: Run, papers: Sequence[Source], skills: Sequence[Skill], repetitions: int = 2, seed: int = 0
+    run: Run, papers: Sequence[PaperText], skills: Sequence[Skill], repetitions: int = 2, seed: int = 0
 ) -> dict[Cell, Failure | None]:
     """A design that is still invalid after its repair is that cell's result. It is never drawn again."""
     manifest = plan(papers, skills, repetitions, seed)

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from ..records import Record
+from ..records import StrictRecord
 from ..skill import MAX_CHANGED_CHARACTERS, MAX_EDITS, Edit, Skill
 from .asking import Asker, parse_reply
 from .critic import Critique
@@ -31,11 +31,11 @@ nothing about this particular paper. Answer with one JSON object, {{"policy": "t
 in at most {MAX_CHANGED_CHARACTERS:,} characters."""
 
 
-class _Edits(Record):
+class _Edits(StrictRecord):
     edits: tuple[Edit, ...]
 
 
-class _Policy(Record):
+class _Policy(StrictRecord):
     policy: str = Field(pattern=r"\S", max_length=MAX_CHANGED_CHARACTERS)
 
 

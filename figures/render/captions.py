@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from ...data.diagram import Box, Point
 from ..contract import Relation
-from .placement import Placement, grow, overlaps, stretches
+from .placement import Placement, stretches
 from .routing import Router
 from .style import PITCH, caption_lines, text_size
 
@@ -16,9 +16,9 @@ _OWN_DETOURS = 3
 
 def place_captions(placement: Placement, router: Router) -> dict[Relation, Box] | None:
     """Guards choose first. Wires in a caption's way are routed again, unless theirs is already placed."""
-    solid = [grow(box, 3) for box in (*placement.nodes.values(), *placement.titles.values())]
+    solid = [box.grown(3) for box in (*placement.nodes.values(), *placement.titles.values())]
     for x1, y1, x2, y2 in placement.boundaries.values():
-        solid += [grow(side, 1) for side in stretches(((x1, y1), (x2, y1), (x2, y2), (x1, y2), (x1, y1)))]
+        solid += [side.grown(1) for side in stretches(((x1, y1), (x2, y1), (x2, y2), (x1, y2), (x1, y1)))]
     captions = {}
     for edge in sorted((edge for edge in router.routes if edge.caption), key=lambda edge: edge.guard is None):
         spot = _best_spot(edge, router, solid)
@@ -27,13 +27,13 @@ def place_captions(placement: Placement, router: Router) -> dict[Relation, Box] 
                 spot = _best_spot(edge, router, solid)
         if spot is None:
             return None
-        router.block(grow(spot, _OTHER_WIRES_GAP))
+        router.block(spot.grown(_OTHER_WIRES_GAP))
         if not all(map(router.route, _in_the_way(spot, _wires(router, but=edge)))):
             return None
         captions[edge] = spot
         solid += [
-            grow(spot, PITCH),
-            *(grow(box, _OTHER_WIRES_GAP) for box in stretches(router.routes[edge].points)),
+            spot.grown(PITCH),
+            *(box.grown(_OTHER_WIRES_GAP) for box in stretches(router.routes[edge].points)),
         ]
     # A wire's last few points, between the grid and its node, cannot be blocked.
     clear = not any(_in_the_way(spot, _wires(router, but=edge)) for edge, spot in captions.items())
@@ -42,19 +42,19 @@ def place_captions(placement: Placement, router: Router) -> dict[Relation, Box] 
 
 def _wires(router: Router, but: Relation) -> list[tuple[Relation, Box]]:
     others = ((edge, route) for edge, route in router.routes.items() if edge is not but)
-    return [(edge, grow(box, _OTHER_WIRES_GAP)) for edge, route in others for box in stretches(route.points)]
+    return [(edge, box.grown(_OTHER_WIRES_GAP)) for edge, route in others for box in stretches(route.points)]
 
 
 def _in_the_way(spot: Box, wires: list[tuple[Relation, Box]]) -> list[Relation]:
-    return list(dict.fromkeys(edge for edge, box in wires if overlaps(spot, box)))
+    return list(dict.fromkeys(edge for edge, box in wires if spot.overlaps(box)))
 
 
 def _best_spot(edge: Relation, router: Router, solid: list[Box]) -> Box | None:
     route, wires = router.routes[edge].points, _wires(router, but=edge)
-    obstacles = solid + [grow(box, _GAP - 1) for box in stretches(route)]
+    obstacles = solid + [box.grown(_GAP - 1) for box in stretches(route)]
     best, fewest = None, len(wires) + 1
     for spot in _spots(route, *text_size(caption_lines(edge))):
-        if not any(overlaps(spot, box) for box in obstacles):
+        if not any(spot.overlaps(box) for box in obstacles):
             if (count := len(_in_the_way(spot, wires))) == 0:
                 return spot
             if count < fewest:

@@ -8,7 +8,7 @@ from ..contract import Contract, Relation
 from ..records import RuleError
 from .arrangement import arrange
 from .captions import place_captions
-from .placement import enclose, grow, place, stretches
+from .placement import place, stretches
 from .routing import Router
 from .style import PITCH
 
@@ -29,7 +29,7 @@ class Layout:
     def extent(self) -> Box:
         wires = [box for route in self.routes.values() for box in stretches(route)]
         boxes = [*self.nodes.values(), *self.boundaries.values(), *self.captions.values(), *wires]
-        return grow(enclose(boxes), _MARGIN)
+        return Box.enclosing(boxes).grown(_MARGIN)
 
 
 def lay_out(contract: Contract, columns: int | None = None) -> Layout:

@@ -23,21 +23,8 @@ class Placement:
     titles: dict[str, Box]
 
 
-def grow(box: Box, margin: float) -> Box:
-    return Box(box.x1 - margin, box.y1 - margin, box.x2 + margin, box.y2 + margin)
-
-
-def enclose(boxes: list[Box]) -> Box:
-    x1, y1, x2, y2 = zip(*boxes, strict=True)
-    return Box(min(x1), min(y1), max(x2), max(y2))
-
-
-def overlaps(a: Box, b: Box) -> bool:
-    return a.x1 < b.x2 and b.x1 < a.x2 and a.y1 < b.y2 and b.y1 < a.y2
-
-
 def stretches(route: tuple[Point, ...]) -> list[Box]:
-    return [enclose([Box(*start, *start), Box(*end, *end)]) for start, end in pairwise(route)]
+    return [Box.bounding(ends) for ends in pairwise(route)]
 
 
 def place(contract: Contract, table: Table, slack: float) -> Placement:
@@ -49,14 +36,12 @@ def place(contract: Contract, table: Table, slack: float) -> Placement:
         width, height = style.node_size(node)
         if node.type not in ("input", "output"):
             width = widths[column]
-        nodes[node.id] = Box(
-            xs[column] - width / 2, ys[row] - height / 2, xs[column] + width / 2, ys[row] + height / 2
-        )
+        nodes[node.id] = Box.around((xs[column], ys[row]), width, height)
     boundaries, titles = {}, {}
     for owner in contract.owners:
         width, height = style.text_size(style.title_lines(owner))
-        x1, y1, x2, y2 = grow(
-            enclose([nodes[n.id] for n in contract.nodes if n.owner == owner]), _BOUNDARY_PADDING
+        x1, y1, x2, y2 = Box.enclosing([nodes[n.id] for n in contract.nodes if n.owner == owner]).grown(
+            _BOUNDARY_PADDING
         )
         sides = (x1, y1 - _TITLE_BAND, max(x2, x1 + width + 2 * _TITLE_INSET), y2)
         # Halfway between grid lines, no wire can run along a side.

@@ -12,15 +12,15 @@ from typing import NamedTuple
 
 from ...data.diagram import Box, Point
 from ..contract import Contract, Node, Relation
-from .placement import Placement, enclose, grow
+from .placement import Placement
 from .style import CORNER_RADIUS, CYLINDER_RIM, HEXAGON_TIP, PITCH
 
 Cell = tuple[int, int]
-Step = tuple[int, int]
+Heading = tuple[int, int]
 Lane = tuple[Cell, bool]
 """A grid point, and whether a wire passes it upright."""
-Path = tuple[tuple[Cell, Step], ...]
-_STEPS: tuple[Step, ...] = ((0, 1), (1, 0), (-1, 0), (0, -1))
+Trail = tuple[tuple[Cell, Heading], ...]
+_STEPS: tuple[Heading, ...] = ((0, 1), (1, 0), (-1, 0), (0, -1))
 _ONWARD = {(x, y): [step for step in _STEPS if step != (-x, -y)] for x, y in _STEPS}
 _CLEARANCE = 1.05 * PITCH
 
@@ -36,11 +36,11 @@ _TRESPASS = 3
 _DETOUR = 8
 
 
-class Port(NamedTuple):
+class Attachment(NamedTuple):
     point: Point
     cell: Cell
     """The first grid point clear of the node."""
-    outward: Step
+    outward: Heading
     cost: float
 
 
@@ -57,24 +57,24 @@ def _lines(low: float, high: float) -> range:
     return range(math.ceil(low / PITCH), math.floor(high / PITCH) + 1)
 
 
-def _ports(node: Node, box: Box) -> Iterator[Port]:
+def _ports(node: Node, box: Box) -> Iterator[Attachment]:
     """Points where a grid line meets a flat part of the outline, or the middle of a side."""
     pill = node.type in ("input", "output")
     end = box.height / 2 if pill else HEXAGON_TIP + 3 if node.type == "decision" else 2 * CORNER_RADIUS
     rim = {"operation": CORNER_RADIUS + 1, "state": 2 * CYLINDER_RIM}.get(node.type, box.height / 2 - 1)
-    clear = grow(box, _CLEARANCE)
+    clear = box.grown(_CLEARANCE)
     columns, rows = _lines(clear.x1, clear.x2), _lines(clear.y1, clear.y2)
     middle_x, middle_y = box.center
     for column in _lines(min(box.x1 + end, middle_x - 1), max(box.x2 - end, middle_x + 1)):
         x = column * PITCH
         offset = abs(x - middle_x)
         sag = CYLINDER_RIM * (1 - math.sqrt(1 - (2 * offset / box.width) ** 2)) if node.type == "state" else 0
-        yield Port((x, box.y1 + sag), (column, rows[0] - 1), (0, -1), _OFF_CENTRE * offset / PITCH)
-        yield Port((x, box.y2 - sag), (column, rows[-1] + 1), (0, 1), _OFF_CENTRE * offset / PITCH)
+        yield Attachment((x, box.y1 + sag), (column, rows[0] - 1), (0, -1), _OFF_CENTRE * offset / PITCH)
+        yield Attachment((x, box.y2 - sag), (column, rows[-1] + 1), (0, 1), _OFF_CENTRE * offset / PITCH)
     for row in _lines(box.y1 + rim, box.y2 - rim):
         y = row * PITCH
-        yield Port((box.x1, y), (columns[0] - 1, row), (-1, 0), _OFF_CENTRE * abs(y - middle_y) / PITCH)
-        yield Port((box.x2, y), (columns[-1] + 1, row), (1, 0), _OFF_CENTRE * abs(y - middle_y) / PITCH)
+        yield Attachment((box.x1, y), (columns[0] - 1, row), (-1, 0), _OFF_CENTRE * abs(y - middle_y) / PITCH)
+        yield Attachment((box.x2, y), (columns[-1] + 1, row), (1, 0), _OFF_CENTRE * abs(y - middle_y) / PITCH)
 
 
 class Router:
@@ -83,16 +83,16 @@ class Router:
         self._nodes, self._boxes = contract.by_id, placement.nodes
         self._ports = {name: list(_ports(self._nodes[name], box)) for name, box in self._boxes.items()}
         self._owners = {cell: name for name, box in placement.boundaries.items() for cell in cells_in(box)}
-        extent = enclose([*self._boxes.values(), *placement.boundaries.values()])
-        self._tolls = dict.fromkeys(cells_in(grow(extent, 8 * PITCH)), 1.0)
+        extent = Box.enclosing([*self._boxes.values(), *placement.boundaries.values()])
+        self._tolls = dict.fromkeys(cells_in(extent.grown(8 * PITCH)), 1.0)
         """The cost of each grid point that is free."""
         for box in placement.boundaries.values():
-            self._charge(cells_in(grow(box, PITCH)) - cells_in(grow(box, -PITCH)), _BESIDE_FRAME)
+            self._charge(cells_in(box.grown(PITCH)) - cells_in(box.grown(-PITCH)), _BESIDE_FRAME)
         for box in self._boxes.values():
-            self._charge(cells_in(grow(box, _CLEARANCE + PITCH)), _BESIDE_NODE)
-            self.block(grow(box, _CLEARANCE))
+            self._charge(cells_in(box.grown(_CLEARANCE + PITCH)), _BESIDE_NODE)
+            self.block(box.grown(_CLEARANCE))
         for box in placement.titles.values():
-            self.block(grow(box, 3))
+            self.block(box.grown(3))
 
     def block(self, box: Box) -> None:
         for cell in cells_in(box):
@@ -118,7 +118,7 @@ class Router:
         for cell in cells & self._tolls.keys():
             self._tolls[cell] += toll
 
-    def _open_ports(self, node: str, others: list[Route], used: set[Cell]) -> list[Port]:
+    def _open_ports(self, node: str, others: list[Route], used: set[Cell]) -> list[Attachment]:
         ends = [point for route in others for point in (route.points[0], route.points[-1])]
         return [
             port._replace(
@@ -134,13 +134,13 @@ class Router:
         used, extra = {cell for cell, _ in taken}, _near_wires(taken)
         home = {None, self._nodes[edge.source].owner, self._nodes[edge.target].owner}
         goals = {port.cell: port for port in self._open_ports(edge.target, others, used)}
-        x1, y1, x2, y2 = (side / PITCH for side in grow(self._boxes[edge.target], _CLEARANCE + PITCH))
+        x1, y1, x2, y2 = (side / PITCH for side in self._boxes[edge.target].grown(_CLEARANCE + PITCH))
         # An estimate of the whole cost, the cost so far, the path, and the points on the two outlines.
-        queue: list[tuple[float, float, Path, Point, Point | tuple[()]]] = sorted(
+        queue: list[tuple[float, float, Trail, Point, Point | tuple[()]]] = sorted(
             (port.cost, port.cost + self._tolls[port.cell], ((port.cell, port.outward),), port.point, ())
             for port in self._open_ports(edge.source, others, used)
         )
-        settled: set[tuple[Cell, Step]] = set()
+        settled: set[tuple[Cell, Heading]] = set()
         while queue and goals:
             _, cost, path, start, finish = heapq.heappop(queue)
             if finish:
@@ -175,7 +175,7 @@ def _near_wires(taken: set[Lane]) -> dict[Lane, float]:
     return extra
 
 
-def _finished(start: Point, path: Path, finish: Point) -> Route:
+def _finished(start: Point, path: Trail, finish: Point) -> Route:
     turns = [(cell, after) for (cell, before), (_, after) in pairwise(path) if before != after]
     corners = [(x * PITCH, y * PITCH) for (x, y), _ in turns]
     return Route((start, *corners, finish), frozenset((cell, step[0] == 0) for cell, step in (*path, *turns)))

@@ -213,7 +213,7 @@ PLACES = [
 def test_any_value_is_read_or_refused_by_name(place, value):
     (write, model), route = place
     try:
-        with schema.blaming("a.json"):
+        with schema.naming_file("a.json"):
             diagram = model.model_validate(edited(write(LOOP), route, value)).to_diagram()
     except UserError as error:
         assert str(error).startswith("a.json: ")

@@ -10,7 +10,7 @@ from diagramnet.data.diagram import Box, Component, Diagram, Edge
 from diagramnet.data.order import reindex, with_unique_names
 from diagramnet.eval.folders import score_files
 from diagramnet.eval.score import score_diagrams, score_image
-from diagramnet.eval.sheet import Sheet
+from diagramnet.eval.submission import Submission
 from diagramnet.runtime.errors import UserError
 
 ABC = chain("ABC")
@@ -23,7 +23,9 @@ def summary(label, prediction):
 def parts(label, prediction):
     """S1, S2 and S3 of a prediction given as a diagram or as a contest file's content."""
     content = to_contest(prediction) if isinstance(prediction, Diagram) else prediction
-    score = score_image(Sheet.from_diagram(label), Sheet.from_contest(ContestFile.model_validate(content)))
+    score = score_image(
+        Submission.from_diagram(label), Submission.from_contest(ContestFile.model_validate(content))
+    )
     return pytest.approx((score.s1, score.s2, score.s3))
 
 

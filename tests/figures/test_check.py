@@ -7,7 +7,7 @@ from PIL import Image
 
 from diagramnet.data.diagram import Box, Edge
 from diagramnet.figures.check import check
-from diagramnet.figures.reading import Reading, read_guards
+from diagramnet.figures.reading import FigureReading, read_guards
 from diagramnet.figures.render.layout import lay_out
 from diagramnet.figures.render.paint import paint
 
@@ -24,7 +24,7 @@ def checked(rap):
             (index[source], index[target]): value
             for (source, target), value in (arrows | (add or {})).items()
         }
-        result = check(Reading(tuple(names.values()), seen), rap)
+        result = check(FigureReading(tuple(names.values()), seen), rap)
         return result, {edge.ends: status for edge, status in result.edges.items() if status != "correct"}
 
     return run

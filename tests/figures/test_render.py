@@ -5,10 +5,11 @@ import pypdfium2
 import pytest
 from PIL import Image
 
+from diagramnet.data.diagram import Box
 from diagramnet.figures.contract import Contract
 from diagramnet.figures.render import render
 from diagramnet.figures.render.layout import lay_out
-from diagramnet.figures.render.placement import enclose, grow, overlaps, stretches
+from diagramnet.figures.render.placement import stretches
 from diagramnet.figures.synthetic import random_contract
 from diagramnet.figures.validator import read_contract
 
@@ -20,7 +21,7 @@ def svg_text(svg):
 
 
 def touches(box, point):
-    return enclose([grow(box, 0.01), (*point, *point)]) == grow(box, 0.01)
+    return Box.enclosing([box.grown(0.01), (*point, *point)]) == box.grown(0.01)
 
 
 @pytest.mark.parametrize("name", ["rag", "rap", *range(8)])
@@ -28,20 +29,20 @@ def test_a_layout_has_only_one_reading(examples, name):
     contract = read_contract(examples / f"{name}.json") if isinstance(name, str) else random_contract(name)
     layout = lay_out(contract)
     solids = [*layout.nodes.values(), *layout.captions.values(), *layout.titles.values()]
-    assert not any(overlaps(a, b) for a, b in combinations(solids, 2))
-    assert not any(overlaps(a, b) for a, b in combinations(layout.boundaries.values(), 2))
+    assert not any(a.overlaps(b) for a, b in combinations(solids, 2))
+    assert not any(a.overlaps(b) for a, b in combinations(layout.boundaries.values(), 2))
     for node, (owner, frame) in product(contract.nodes, layout.boundaries.items()):
         box = layout.nodes[node.id]
-        assert enclose([frame, box]) == frame if node.owner == owner else not overlaps(frame, box)
+        assert Box.enclosing([frame, box]) == frame if node.owner == owner else not frame.overlaps(box)
     for edge in contract.edges:
         route = layout.routes[edge]
         assert touches(layout.nodes[edge.source], route[0]) and touches(layout.nodes[edge.target], route[-1])
         assert (edge in layout.captions) == bool(edge.caption)
         others = [box for box in solids if box not in (layout.nodes[end] for end in edge.ends)]
-        assert not any(overlaps(wire, box) for wire, box in product(stretches(route), others))
+        assert not any(wire.overlaps(box) for wire, box in product(stretches(route), others))
     for first, second in combinations(layout.routes.values(), 2):
         for a, b in product(stretches(first), stretches(second)):
-            meet, cross = overlaps(grow(a, 2), grow(b, 2)), overlaps(a, b)
+            meet, cross = a.grown(2).overlaps(b.grown(2)), a.overlaps(b)
             assert cross or not meet
 
 

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from diagramnet.data import tasks
 from diagramnet.data.diagram import Box, Question
-from diagramnet.data.frame import BoxFrame
-from diagramnet.data.samples import Sample, diagram_samples, question_samples
 from diagramnet.data.splits import Example
 from diagramnet.data.synth import SynthConfig, generate
 from diagramnet.rewards import measures
 from diagramnet.rewards.compound import reward
+from diagramnet.tasks import prompts
+from diagramnet.tasks.frame import BoxFrame
+from diagramnet.tasks.samples import Sample, diagram_samples, question_samples
 from diagramnet.training.compose import load_config
 
 WEIGHTS = load_config([]).reward
@@ -21,12 +21,12 @@ FRAME = BoxFrame((1000, 1000))
 
 
 def connection(targets, count=6):
-    prompt = tasks.connection_prompts([Box(0, 0, 1, 1)] * count, FRAME)[0]
-    return Sample("d", 0, None, prompt, tasks.connection_target(targets))
+    prompt = prompts.connection_prompts([Box(0, 0, 1, 1)] * count, FRAME)[0]
+    return Sample("d", 0, None, prompt, prompts.connection_target(targets))
 
 
 def listing(names):
-    return Sample("d", 0, None, tasks.listing_prompt(), tasks.listing_target(names))
+    return Sample("d", 0, None, prompts.listing_prompt(), prompts.listing_target(names))
 
 
 def total(sample, completion):
@@ -34,7 +34,7 @@ def total(sample, completion):
 
 
 LISTING = listing(["PFD", "LPF", "VCO", "Divider"])
-BOX = Sample("d", 0, None, tasks.localization_prompt("VCO", FRAME), "[100,100,200,100]")
+BOX = Sample("d", 0, None, prompts.localization_prompt("VCO", FRAME), "[100,100,200,100]")
 CHOICE, BLANK = question_samples(
     "d",
     [Question("multiple_choice", "?", ("A. x", "B. y"), "B"), Question("fill_in_the_blank", "?", (), "LPF")],
@@ -107,5 +107,5 @@ def test_listing_every_component_does_not_beat_a_blind_guess_of_the_right_length
     others = range(1, count)
     for size in range(count - 1):
         sample = connection(others[:size], count)
-        blind = mean(total(sample, tasks.connection_target(guess)) for guess in combinations(others, size))
-        assert total(sample, tasks.connection_target(others)) < blind
+        blind = mean(total(sample, prompts.connection_target(guess)) for guess in combinations(others, size))
+        assert total(sample, prompts.connection_target(others)) < blind

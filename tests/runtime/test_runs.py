@@ -41,7 +41,7 @@ def test_a_stage_has_one_holder_and_other_stages_stay_free(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("content", "message"), [(json.dumps({"format_version": 99}), "later release"), ("{", "not a readable")]
+    ("content", "message"), [(json.dumps({"format_version": 99}), "newer release"), ("{", "not a readable")]
 )
 def test_a_newer_or_damaged_run_is_left_alone(tmp_path, content, message):
     (tmp_path / "run.json").write_text(content)

@@ -7,9 +7,9 @@ from dataclasses import replace
 import pytest
 
 from diagramnet.cli.main import main
-from diagramnet.data import tasks
-from diagramnet.data.frame import BoxFrame
 from diagramnet.data.splits import read_split, write_example
+from diagramnet.tasks import prompts
+from diagramnet.tasks.frame import BoxFrame
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def evaluate(data_root, diagram, scripted_server, tmp_path, capsys):
 
 def right_answer(diagram, prompt):
     """End to end it gives no wires, so that the other modes have something to gain."""
-    outputs = [tasks.connection_target(diagram.targets(i)) for i in range(len(diagram.components))]
+    outputs = [prompts.connection_target(diagram.targets(i)) for i in range(len(diagram.components))]
     if source := re.search(r"from component (\d+)$", prompt):
         return outputs[int(source[1]) - 1]
     if "one line for each component" in prompt:
@@ -51,7 +51,7 @@ def right_answer(diagram, prompt):
         return json.dumps(
             [{"name": c.name, "box": json.loads(write(c.box)), "outputs": []} for c in diagram.components]
         )
-    return tasks.qa_target(diagram.questions[0])
+    return prompts.qa_target(diagram.questions[0])
 
 
 def test_one_sweep_compares_the_workflow_with_both_baselines(evaluate, diagram, scripted_server):

@@ -5,10 +5,10 @@ import pytest
 from PIL import Image, ImageDraw
 
 from diagramnet.data.diagram import Box, Component, Diagram, Edge
-from diagramnet.data.samples import diagram_samples
 from diagramnet.data.splits import read_split
 from diagramnet.runtime.errors import UserError
 from diagramnet.runtime.tracking import Tracker
+from diagramnet.tasks.samples import diagram_samples
 from diagramnet.training.compose import load_config
 from diagramnet.training.difficulty import ambiguity, density
 from diagramnet.training.mine import HARD_FILE, mine

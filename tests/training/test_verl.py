@@ -10,10 +10,10 @@ import pytest
 
 from diagramnet.conf.cluster import VerlConfig
 from diagramnet.data.diagram import Question
-from diagramnet.data.samples import question_samples
 from diagramnet.rewards.compound import reward
 from diagramnet.runtime.errors import UserError
 from diagramnet.runtime.tracking import Tracker, read_metrics
+from diagramnet.tasks.samples import question_samples
 from diagramnet.training.compose import load_config
 from diagramnet.training.verl.checks import check_verl, verl_python
 from diagramnet.training.verl.relay import Relay

@@ -6,8 +6,8 @@ import pytest
 from fixtures.models import QUESTION, chain_samples, sharpen, stock_inputs
 
 from diagramnet.data.diagram import Question
-from diagramnet.data.tasks import Prompt, qa_prompt
 from diagramnet.runtime.errors import UserError
+from diagramnet.tasks.prompts import Prompt, qa_prompt
 from diagramnet.vlm.decoding import Request, decode
 from diagramnet.vlm.interface import Query, Sampling
 from diagramnet.vlm.local import LocalModel

@@ -1,7 +1,7 @@
 import pytest
 
-from diagramnet.data.answers import Unparsable
 from diagramnet.data.diagram import Question
+from diagramnet.tasks.answers import Unparsable
 from diagramnet.workflow.questions import allowed_answers, bare_answer, typed_question
 
 

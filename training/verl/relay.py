@@ -8,9 +8,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from ...data.samples import Sample
 from ...rewards.compound import RewardWeights, reward
 from ...runtime.tracking import Tracker
+from ...tasks.samples import Sample
 from ..grading import GradedGroup, SignalWatch
 
 _OUR_NAMES = {"actor/pg_loss": "loss", "perf/time_per_step": "seconds_per_step"}

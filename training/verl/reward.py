@@ -4,8 +4,8 @@ from functools import cache
 
 from pydantic import TypeAdapter
 
-from ...data.samples import Sample
 from ...rewards.compound import RewardWeights, reward
+from ...tasks.samples import Sample
 
 
 def compute_score(solution_str: str, ground_truth: str, weights: str, **_: object) -> dict[str, float]:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from datasets import Dataset
 
-from ...data.samples import Picture, Sample
 from ...runtime.atomic import replacing
+from ...tasks.samples import Picture, Sample
 from ...vlm.encoding import Encoder
 from ...vlm.view import View
 

@@ -11,10 +11,10 @@ import torch
 from huggingface_hub import snapshot_download
 from transformers import AutoConfig, AutoProcessor
 
-from ...data.samples import Sample
 from ...runtime.errors import UserError
 from ...runtime.preemption import Preempted, stop_requests
 from ...runtime.tracking import Tracker
+from ...tasks.samples import Sample
 from ...vlm.backbone import drafting
 from ...vlm.checkpoint import read_checkpoint, write_manifest
 from ...vlm.config import ModelConfig

@@ -3,21 +3,21 @@
 from collections.abc import Callable, Iterator
 from random import Random
 
-from .problem import Problem, Say
+from .problem import Exercise, Say
 
 Facts = dict[str, int]
 
 
-def domain_problems(family: str, facts: Facts, say: Say, rng: Random) -> list[Problem]:
+def domain_problems(family: str, facts: Facts, say: Say, rng: Random) -> list[Exercise]:
     return list(_DOMAINS[family](facts, say, rng)) if facts else []
 
 
-def _control(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
+def _control(facts: Facts, say: Say, rng: Random) -> Iterator[Exercise]:
     if "pole" not in facts:
         return
     gain, pole, sensor = facts["gain"], facts["pole"], facts["sensor"]
     closed = pole + gain * sensor
-    yield Problem(
+    yield Exercise(
         say("The closed loop has its pole at s = -p. What is p?", "闭环极点位于 s = -p，p 是多少？"),
         [
             say("The characteristic equation is ", "特征方程为 ")
@@ -33,7 +33,7 @@ def _control(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
     )
 
 
-def _power(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
+def _power(facts: Facts, say: Say, rng: Random) -> Iterator[Exercise]:
     supply, output, load = facts["supply"], facts["output"], rng.choice((1, 2, 4, 10))
     boosts = output > supply
     duty = 100 * (1 - supply / output if boosts else output / supply)
@@ -42,7 +42,7 @@ def _power(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
         f"理想{'升压' if boosts else '降压'}变换器的输入为 {supply} V，输出为 {output} V。",
     )
     formula = f"1 - Vin/Vout = 1 - {supply}/{output}" if boosts else f"Vout/Vin = {output}/{supply}"
-    yield Problem(
+    yield Exercise(
         say(
             "In continuous conduction, what is the duty cycle, in percent?",
             "连续导通模式下，占空比是百分之多少？",
@@ -53,7 +53,7 @@ def _power(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
         given,
     )
     current = load * output / supply
-    yield Problem(
+    yield Exercise(
         say(
             f"With no losses and a load of {load} A, what is the mean input current, in A?",
             f"忽略损耗，负载电流为 {load} A 时，平均输入电流是多少 A？",
@@ -68,7 +68,7 @@ def _power(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
     )
 
 
-def _rf(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
+def _rf(facts: Facts, say: Say, rng: Random) -> Iterator[Exercise]:
     carrier, local = facts["carrier"], facts["oscillator"]
     offset = carrier - local
     given = say(
@@ -79,7 +79,7 @@ def _rf(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
         say("The low-pass filter keeps the difference: ", "低通滤波器保留差频：")
         + f"{carrier} - {local} = {offset} MHz"
     )
-    yield Problem(
+    yield Exercise(
         say(
             "At what frequency is the signal after low-pass filtering, in MHz?",
             "低通滤波后信号的频率是多少 MHz？",
@@ -89,7 +89,7 @@ def _rf(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
         [carrier + local, 2 * offset, offset / 2],
         given,
     )
-    yield Problem(
+    yield Exercise(
         say("What is the image frequency, in MHz?", "镜像频率是多少 MHz？"),
         [
             step,
@@ -102,7 +102,7 @@ def _rf(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
     )
 
 
-def _pll(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
+def _pll(facts: Facts, say: Say, rng: Random) -> Iterator[Exercise]:
     reference, before, ratio, after = (facts[key] for key in ("reference", "before", "feedback", "after"))
     compared, vco = reference / before, reference / before * ratio
     given = say(
@@ -113,14 +113,14 @@ def _pll(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
     )
     lock = say("In lock, both inputs of the detector run at ", "锁定时鉴相器两路输入的频率均为 ")
     steps = [f"{lock}{reference}/{before} = {compared:g} MHz", f"f_osc = {compared:g}×{ratio} = {vco:g} MHz"]
-    yield Problem(
+    yield Exercise(
         say("In lock, what is f_out, in MHz?", "锁定后 f_out 是多少 MHz？"),
         [*steps, f"f_out = {vco:g}/{after} = {vco / after:g} MHz"],
         vco / after,
         [vco, reference * ratio / after, vco / after / 2, 2 * vco / after, reference],
         given,
     )
-    yield Problem(
+    yield Exercise(
         say("In lock, how fast does the oscillator run, in MHz?", "锁定后振荡器的频率是多少 MHz？"),
         steps,
         vco,
@@ -129,10 +129,10 @@ def _pll(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
     )
 
 
-def _conversion(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
+def _conversion(facts: Facts, say: Say, rng: Random) -> Iterator[Exercise]:
     if bits := facts.get("bits"):
         given = say(f"A SAR ADC has a DAC of {bits} bits.", f"逐次逼近型 ADC 内含 {bits} 位 DAC。")
-        yield Problem(
+        yield Exercise(
             say("How many different codes can it give?", "它能输出多少种不同的码？"),
             [
                 say("Each bit doubles the number of codes: ", "每增加一位，码数加倍：")
@@ -143,7 +143,7 @@ def _conversion(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
             given,
         )
         ratio = round(6.02 * bits + 1.76, 2)
-        yield Problem(
+        yield Exercise(
             say(
                 "What is its ideal SNR for a full-scale sine, in dB to two decimals?",
                 "满量程正弦输入时，理想信噪比是多少 dB（保留两位小数）？",
@@ -160,7 +160,7 @@ def _conversion(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
         f"ΣΔ 调制器的环路中有 {order} 个积分器。",
     )
     step = say("Each integrator adds one order: ", "每个积分器贡献一阶：") + f"L = {order}"
-    yield Problem(
+    yield Exercise(
         say(
             "Ideally, by how many whole dB does the SQNR rise when the oversampling ratio doubles?",
             "理想情况下，过采样率加倍时 SQNR 提高多少 dB（取整数）？",
@@ -174,7 +174,7 @@ def _conversion(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
         [6 * order, 6 * order + 9, rng.choice((3, 6 * order + 6))],
         given,
     )
-    yield Problem(
+    yield Exercise(
         say(
             "How steeply does the shaped noise rise, in dB a decade?",
             "整形后的量化噪声每十倍频程上升多少 dB？",
@@ -190,11 +190,11 @@ def _conversion(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
     )
 
 
-def _dsp(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
+def _dsp(facts: Facts, say: Say, rng: Random) -> Iterator[Exercise]:
     if taps := facts.get("taps"):
         weights = [facts[f"weight{index}"] for index in range(taps)]
         total = sum(weights)
-        yield Problem(
+        yield Exercise(
             say("What is the filter's gain at DC?", "该滤波器的直流增益是多少？"),
             [
                 say("At DC every delay passes its input.", "直流时各延迟单元的增益为 1。"),
@@ -206,7 +206,7 @@ def _dsp(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
         )
     elif bands := facts.get("bands"):
         rate = facts["rate"]
-        yield Problem(
+        yield Exercise(
             say(
                 "What is one band's sample rate just after its downsampler, in kHz?",
                 "每个子带抽取后的采样率是多少 kHz？",
@@ -224,7 +224,7 @@ def _dsp(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
         )
     else:
         rate, up, down = facts["rate"], facts["up"], facts["down"]
-        yield Problem(
+        yield Exercise(
             say("What is the output's sample rate, in kHz?", "输出采样率是多少 kHz？"),
             [
                 say("After upsampling: ", "内插后：") + f"{rate}×{up} = {rate * up} kHz",
@@ -239,14 +239,14 @@ def _dsp(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
         )
 
 
-def _decoding(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
+def _decoding(facts: Facts, say: Say, rng: Random) -> Iterator[Exercise]:
     taps, bits, baud = facts["feedback_taps"], facts["symbol_bits"], facts["baud"]
     levels = 2**bits
     given = say(
         f"A receiver for PAM-{levels} at {baud} GBd feeds its decisions back through {taps} delayed tap(s).",
         f"某 {baud} GBd 的 PAM-{levels} 接收机通过 {taps} 个延迟抽头反馈判决结果。",
     )
-    yield Problem(
+    yield Exercise(
         say("What is the bit rate before decoding, in Gb/s?", "译码前的比特率是多少 Gb/s？"),
         [
             say("Bits in a symbol: ", "每个符号的比特数：") + f"log2({levels}) = {bits}",
@@ -256,7 +256,7 @@ def _decoding(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
         [baud * levels, baud * bits / 2, baud * (bits + 1)],
         given,
     )
-    yield Problem(
+    yield Exercise(
         say("How many thresholds does the decision need?", "判决器需要几个判决门限？"),
         [
             say("One lies between each two levels: ", "相邻电平之间各有一个门限：")
@@ -266,7 +266,7 @@ def _decoding(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
         [levels, bits],
         given,
     )
-    yield Problem(
+    yield Exercise(
         say("How many post-cursor ISI terms can the feedback cancel?", "反馈最多能消除几个后标码间干扰？"),
         [
             say("Each tap subtracts the echo of one past symbol: ", "每个抽头消除一个先前符号的干扰：")
@@ -277,7 +277,7 @@ def _decoding(facts: Facts, say: Say, rng: Random) -> Iterator[Problem]:
     )
 
 
-_DOMAINS: dict[str, Callable[[Facts, Say, Random], Iterator[Problem]]] = {
+_DOMAINS: dict[str, Callable[[Facts, Say, Random], Iterator[Exercise]]] = {
     "control": _control,
     "power": _power,
     "rf": _rf,

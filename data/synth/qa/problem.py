@@ -12,7 +12,7 @@ LETTERS = "ABCD"
 
 
 @dataclass(frozen=True)
-class Problem:
+class Exercise:
     ask: str
     steps: Sequence[str]
     answer: float | str
@@ -31,7 +31,7 @@ def show(value: float | str) -> str:
     return value if isinstance(value, str) else f"{value:g}"
 
 
-def pose(problem: Problem, say: Say, rng: Random, pictured: bool) -> Question | None:
+def pose(problem: Exercise, say: Say, rng: Random, pictured: bool) -> Question | None:
     """The problem as a question, or None if it has too few wrong answers to choose from."""
     answer, steps, mistakes = problem.answer, list(problem.steps), list(problem.mistakes)
     if pictured:

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from .problem import Problem, Say
+from .problem import Exercise, Say
 
 # No purpose here is also true of another role.
 PURPOSES = {
@@ -25,10 +25,10 @@ PURPOSES = {
 }
 
 
-def role_problem(name: str, role: str, say: Say, rng: Random) -> Problem:
+def role_problem(name: str, role: str, say: Say, rng: Random) -> Exercise:
     purpose = say(*PURPOSES[role])
     others = rng.sample([other for other in PURPOSES if other != role], 3)
-    return Problem(
+    return Exercise(
         say(f"What does “{name}” do?", f"“{name}”的作用是什么？"),
         [
             say(

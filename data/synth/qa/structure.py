@@ -6,17 +6,17 @@ from random import Random
 import networkx
 
 from ...diagram import Diagram
-from .problem import Problem, Say
+from .problem import Exercise, Say
 
 
-def structure_problems(diagram: Diagram, legible: list[str], say: Say, rng: Random) -> Iterator[Problem]:
+def structure_problems(diagram: Diagram, legible: list[str], say: Say, rng: Random) -> Iterator[Exercise]:
     """Questions name only the `legible` components: those whose name is printed, and printed once."""
     graph = diagram.to_networkx()
 
     def listed(names: list[str]) -> str:
         return say(", ", "、").join(names) or say("none", "无")
 
-    yield Problem(
+    yield Exercise(
         say("How many components are there?", "图中共有多少个模块？"),
         [
             say("The components are: ", "各模块为：") + listed(list(graph)),
@@ -46,17 +46,17 @@ def structure_problems(diagram: Diagram, legible: list[str], say: Say, rng: Rand
             ),
         ):
             count = say("Count them: ", "计数得：") + str(len(neighbours))
-            yield Problem(
+            yield Exercise(
                 how_many, [step, count], len(neighbours), [len(opposite), len({*sources, *targets})]
             )
             if right := [other for other in others if other in neighbours]:
                 # Reading an arrow backwards is the likeliest slip.
                 wrong = sorted((o for o in others if o not in neighbours), key=lambda o: o not in opposite)
-                yield Problem(which, [step], right[0], wrong)
+                yield Exercise(which, [step], right[0], wrong)
         paths = networkx.single_source_shortest_path(graph, name)
         if distant := [other for other in others if len(paths.get(other, ())) > 2]:
             path = paths[distant[0]]
-            yield Problem(
+            yield Exercise(
                 say(
                     f"How many components lie between “{name}” and “{path[-1]}” on the shortest signal path "
                     "from the first to the second?",

@@ -8,7 +8,7 @@ import networkx
 import sympy
 
 from ..plan import Block, Plan
-from .problem import Problem, Say
+from .problem import Exercise, Say
 
 
 class Walk(NamedTuple):
@@ -56,7 +56,7 @@ def _write(expression: Any) -> str:
     return str(expression).replace("**", "^")
 
 
-def transfer_problem(plan: Plan, say: Say) -> Problem:
+def transfer_problem(plan: Plan, say: Say) -> Exercise:
     paths, loops = walks(plan)
     result = mason(paths, loops)
 
@@ -71,7 +71,7 @@ def transfer_problem(plan: Plan, say: Say) -> Problem:
         yield mason(paths, [])
 
     cofactors = numbered("Δ", [_cofactor(path, loops) for path in paths])
-    return Problem(
+    return Exercise(
         say("What is the transfer function Y(s)/R(s)?", "系统的传递函数 Y(s)/R(s) 是什么？"),
         [
             say("Forward paths: ", "前向通路：") + numbered("P", [path.gain for path in paths]),

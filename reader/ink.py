@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..diagram import Box
-from ..paper import rescale
+from ..data.contrast import rescale
+from ..data.diagram import Box
 
 INKED = 95
 """The strength from which a pixel is part of a glyph."""
@@ -49,7 +49,7 @@ class Ink:
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
+class BlockInk:
     ink: Ink
     outline: np.ndarray | None
     """The convex hull of what the block's border encloses, if it has a closed one."""
@@ -58,15 +58,14 @@ class Block:
 
 
 def extent(glyphs: Sequence[Glyph]) -> Box:
-    x1, y1, x2, y2 = zip(*(glyph.box for glyph in glyphs), strict=True)
-    return Box(min(x1), min(y1), max(x2), max(y2))
+    return Box.enclosing(glyph.box for glyph in glyphs)
 
 
 def cut_out(grey: np.ndarray, box: Box, x_margin: float, y_margin: float) -> tuple[np.ndarray, Box]:
     """The pixels around a box, and the box within them."""
     left, top = max(int(box.x1 - x_margin), 0), max(int(box.y1 - y_margin), 0)
     pixels = grey[top : max(int(box.y2 + y_margin) + 1, 0), left : max(int(box.x2 + x_margin) + 1, 0)]
-    return pixels, Box(box.x1 - left, box.y1 - top, box.x2 - left, box.y2 - top)
+    return pixels, box.moved(-left, -top)
 
 
 def against(pixels: np.ndarray, paper: float, sample: np.ndarray) -> np.ndarray:
@@ -75,7 +74,7 @@ def against(pixels: np.ndarray, paper: float, sample: np.ndarray) -> np.ndarray:
     return cv2.LUT(pixels, (np.abs(np.arange(256) - paper) * 255 / contrast).clip(0, 255).astype(np.uint8))
 
 
-def look_inside(grey: np.ndarray, box: Box) -> Block:
+def look_inside(grey: np.ndarray, box: Box) -> BlockInk:
     margin = 3 + 0.06 * min(box.width, box.height)
     pixels, box = cut_out(grey, box, margin, margin)
     if pixels.size and min(box.width, box.height) < _SMALL_BLOCK:
@@ -83,7 +82,7 @@ def look_inside(grey: np.ndarray, box: Box) -> Block:
     middle, _ = cut_out(pixels, box, -0.2 * box.width, -0.2 * box.height)
     if not middle.size:
         blank = np.zeros((1, 1), np.uint8)
-        return Block(Ink(blank, blank), None, box)
+        return BlockInk(Ink(blank, blank), None, box)
     strength = against(pixels, _fill(middle), middle)
     # A border is often fainter than the text, so it is sought at a lower threshold.
     outline = _enclosed(strength > 60, box)
@@ -96,7 +95,7 @@ def look_inside(grey: np.ndarray, box: Box) -> Block:
         cv2.fillConvexPoly(inside, outline, 1)
         depth = cv2.distanceTransform(inside, cv2.DIST_L2, 3)
         mask = _reaching((strength > INKED) & (depth > 1), depth > max(2.0, 0.14 * depth.max()))
-    return Block(Ink(strength * inside, mask), outline, box)
+    return BlockInk(Ink(strength * inside, mask), outline, box)
 
 
 def _fill(middle: np.ndarray) -> float:

@@ -9,9 +9,9 @@ import numpy as np
 import pypdfium2
 from PIL import Image
 
+from ..data.contrast import on_light_paper
+from ..data.diagram import Box
 from ..runtime.errors import UserError
-from .diagram import Box
-from .paper import on_light_paper
 
 MAX_PAGES = 2000
 FIGURE_SIDE = 1400
@@ -40,7 +40,7 @@ def page_figures(path: Path, number: int) -> list[Image.Image]:
         figures = []
         for found in _drawings(_render(page, Box(0, 0, width, height)), point):
             x1, y1, x2, y2 = found.scaled(1 / scale, 1 / scale)
-            figures.append(_render(page, Box(max(x1, 0), max(y1, 0), min(x2, width), min(y2, height))))
+            figures.append(_render(page, Box(x1, y1, x2, y2).clipped(width, height)))
         return figures
 
 
@@ -75,7 +75,7 @@ def _drawings(page: Image.Image, point: float) -> list[Box]:
     _, _, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(areas, np.ones((gap, gap), np.uint8)))
     margin = _MARGIN * point - gap / 2
     return [
-        Box(x - margin, y - margin, x + width + margin, y + height + margin)
+        Box(x, y, x + width, y + height).grown(margin)
         for x, y, width, height, _ in stats[1:].tolist()
         if max(width, height) - gap > _SMALLEST_FIGURE * point and min(width, height) - gap > 8 * point
     ]

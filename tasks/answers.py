@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Sequence
 
-from .diagram import Box, Component, Diagram, Edge
+from ..data.diagram import Box, Component, Diagram, Edge
 from .frame import BoxFormat, BoxFrame
-from .tasks import ANSWER_MARK, NO_OUTPUTS, Prompt
+from .prompts import ANSWER_MARK, NO_OUTPUTS, Prompt
 
 _NUMBER = r"\s*(-?[0-9]{1,6}(?:\.[0-9]+)?)\s*"
 _BOX = re.compile(rf"\[{_NUMBER},{_NUMBER},{_NUMBER},{_NUMBER}\]")

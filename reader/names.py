@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
-from ...runtime.machine import usable_cores
-from ...runtime.parallel import map_in_threads
-from ..diagram import Box
-from ..paper import on_light_paper
+from ..data.contrast import on_light_paper
+from ..data.diagram import Box
+from ..runtime.machine import usable_cores
+from ..runtime.parallel import map_in_threads
 from .captions import read_caption
 from .ink import look_inside
 from .layout import read_text

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from statistics import median
 
-from ..diagram import Box
+from ..data.diagram import Box
 from .ink import Glyph, Ink, extent
 from .line import read_line
 from .recognizer import Reading

@@ -1,4 +1,4 @@
-"""A labelled diagram as instruction samples: a prompt of `tasks.py`, its picture, and the target."""
+"""A labelled diagram as instruction samples: a prompt of `prompts.py`, its picture, and the target."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -7,13 +7,13 @@ from pathlib import Path
 
 from PIL import Image
 
-from . import tasks
-from .diagram import Box, Question
+from ..data.diagram import Box, Question
+from ..data.images import load_image
+from ..data.splits import Example
+from . import prompts
 from .frame import BoxFormat, BoxFrame
-from .images import load_image
 from .marks import draw_marks
-from .splits import Example
-from .tasks import Prompt, Task
+from .prompts import Prompt, Task
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,18 +79,23 @@ def diagram_samples(
 
     def rows() -> Iterator[tuple[int, Picture, Prompt, str]]:
         if diagram.components:
-            yield 0, plain, tasks.listing_prompt(), tasks.listing_target(c.name for c in diagram.components)
+            yield (
+                0,
+                plain,
+                prompts.listing_prompt(),
+                prompts.listing_target(c.name for c in diagram.components),
+            )
         for i, part in enumerate(diagram.components):
-            prompt = tasks.localization_prompt(part.name, frame)
-            yield i, plain, prompt, tasks.localization_target(part.box, frame)
+            prompt = prompts.localization_prompt(part.name, frame)
+            yield i, plain, prompt, prompts.localization_target(part.box, frame)
         for i, prompt in enumerate(
-            tasks.connection_prompts(diagram.boxes, frame, neighbours) if wired else ()
+            prompts.connection_prompts(diagram.boxes, frame, neighbours) if wired else ()
         ):
-            yield i, marked, prompt, tasks.connection_target(diagram.targets(i))
+            yield i, marked, prompt, prompts.connection_target(diagram.targets(i))
         for i, question in enumerate(diagram.questions):
             if question.answer:
-                prompt = tasks.qa_prompt(question, wired if graph else None, _reasons(question, reason))
-                yield i, plain, prompt, tasks.qa_target(question, reason)
+                prompt = prompts.qa_prompt(question, wired if graph else None, _reasons(question, reason))
+                yield i, plain, prompt, prompts.qa_target(question, reason)
 
     return [Sample(example.name, *row, frame.format) for row in rows()]
 
@@ -100,7 +105,9 @@ def question_samples(
 ) -> list[Sample]:
     """Samples of questions that come with no labelled graph, and perhaps with no image."""
     return [
-        Sample(name, i, picture, tasks.qa_prompt(q, None, _reasons(q, reason)), tasks.qa_target(q, reason))
+        Sample(
+            name, i, picture, prompts.qa_prompt(q, None, _reasons(q, reason)), prompts.qa_target(q, reason)
+        )
         for i, q in enumerate(questions)
     ]
 

@@ -4,9 +4,9 @@ import pytest
 from PIL import Image
 
 from diagramnet.data.diagram import Box, Component, Diagram, Edge, Question
-from diagramnet.data.frame import BoxFrame
-from diagramnet.data.samples import Sample, diagram_samples, question_samples
 from diagramnet.data.splits import Example
+from diagramnet.tasks.frame import BoxFrame
+from diagramnet.tasks.samples import Sample, diagram_samples, question_samples
 
 QUESTION = Question("multiple_choice", "What follows the PFD?", ("A. VCO", "B. LPF"), "A", "See the arrow.")
 DIAGRAM = Diagram(

@@ -3,7 +3,7 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from diagramnet.data.pdf import count_pages, page_figures
+from diagramnet.documents.pdf import count_pages, page_figures
 from diagramnet.runtime.errors import UserError
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from PIL import Image, ImageDraw, ImageFont
 
-from .diagram import Box
+from ..data.diagram import Box
 
 _RED = (220, 0, 0)
 

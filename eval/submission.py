@@ -6,12 +6,12 @@ from pathlib import Path
 from ..data.contest import ContestFile, whole_pixels
 from ..data.diagram import Box, Component, Diagram, Edge
 from ..data.labels import parse_file
-from ..data.schema import blaming
+from ..data.schema import naming_file
 from ..runtime.errors import UserError
 
 
 @dataclass(frozen=True, slots=True)
-class Ports:
+class Claims:
     """What a file claims about one component. `counts` need not agree with the lists, which may repeat."""
 
     counts: tuple[int, int]
@@ -20,32 +20,32 @@ class Ports:
 
 
 @dataclass(frozen=True, slots=True)
-class Sheet:
+class Submission:
     diagram: Diagram
-    ports: tuple[Ports, ...] = ()
+    ports: tuple[Claims, ...] = ()
     stray_edges: int = 0
     """Edges to names that are not components of the file."""
 
     @classmethod
-    def from_diagram(cls, diagram: Diagram) -> "Sheet":
+    def from_diagram(cls, diagram: Diagram) -> "Submission":
         """Scores the same as the diagram's contest file: whole pixels, outputs only, and no self-loops."""
         components = tuple(replace(c, box=Box(*whole_pixels(c.box))) for c in diagram.components)
         edges = {(edge.source, edge.target): edge for edge in diagram.edges if edge.source != edge.target}
         outputs: list[list[int]] = [[] for _ in components]
         for source, target in edges:
             outputs[source].append(target)
-        ports = tuple(Ports((0, len(targets)), (), tuple(targets)) for targets in outputs)
+        ports = tuple(Claims((0, len(targets)), (), tuple(targets)) for targets in outputs)
         return cls(replace(diagram, components=components, edges=tuple(edges.values())), ports)
 
     @classmethod
-    def from_contest(cls, file: ContestFile) -> "Sheet":
+    def from_contest(cls, file: ContestFile) -> "Submission":
         _check_references(file)
         index = {row.name: i for i, row in enumerate(file.task1)}
         ports, ends, strays = [], set(), 0
         for i, row in enumerate(file.task1):
             inputs = tuple(index[name] for name in row.neighbours.input if name in index)
             outputs = tuple(index[name] for name in row.neighbours.output if name in index)
-            ports.append(Ports((row.counts.input, row.counts.output), inputs, outputs))
+            ports.append(Claims((row.counts.input, row.counts.output), inputs, outputs))
             ends.update([(source, i) for source in inputs], [(i, target) for target in outputs])
             strays += len(
                 {name for name in row.neighbours.input + row.neighbours.output if name not in index}
@@ -58,15 +58,15 @@ class Sheet:
         return cls(diagram, tuple(ports), strays)
 
 
-def read_sheet(path: Path, *, is_label: bool) -> Sheet:
+def read_submission(path: Path, *, is_label: bool) -> Submission:
     """A label must be sound. A contest prediction may be wrong in any way that the official score defines."""
     file = parse_file(path)
-    with blaming(path):
+    with naming_file(path):
         if not isinstance(file, ContestFile):
-            return Sheet.from_diagram(file.to_diagram())
+            return Submission.from_diagram(file.to_diagram())
         if is_label:
             file.to_diagram()
-        return Sheet.from_contest(file)
+        return Submission.from_contest(file)
 
 
 def _check_references(file: ContestFile) -> None:

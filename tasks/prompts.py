@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from string import ascii_uppercase
 from typing import Literal, get_args
 
-from .diagram import Box, Diagram, Question
+from ..data.diagram import Box, Diagram, Question
+from ..data.geometry import nearest_on_each_side
 from .frame import BoxFrame
-from .geometry import nearest_on_each_side
 
 Task = Literal["listing", "localization", "connection", "qa"]
 TASKS: tuple[Task, ...] = get_args(Task)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..diagram import Box
-from ..paper import rescale
+from ..data.contrast import rescale
+from ..data.diagram import Box
 from .ink import Glyph, Ink, extent
 from .recognizer import Reading, recognizer
 from .spelling import respell

@@ -4,9 +4,9 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from diagramnet.data.diagram import Box
-from diagramnet.data.ocr import read_lines, read_names
-from diagramnet.data.ocr.spelling import respell
 from diagramnet.data.synth import SynthConfig, generate
+from diagramnet.reader import read_lines, read_names
+from diagramnet.reader.spelling import respell
 
 BLOCK = Box(100, 80, 260, 180)
 NODE = Box(150, 100, 210, 160)

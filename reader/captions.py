@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..diagram import Box
+from ..data.diagram import Box
 from .ink import INKED, Glyph, Ink, against, cut_out, extent
 from .layout import MAX_GLYPHS, phrases, read_glyphs, rows
 
@@ -21,7 +21,7 @@ def read_caption(grey: np.ndarray, box: Box, boxes: Sequence[Box]) -> str:
     strength = against(pixels, float(np.median(pixels)), pixels)
     ink = Ink(strength, strength > INKED)
     dx, dy = own.x1 - box.x1, own.y1 - box.y1
-    blocks = [Box(b.x1 + dx, b.y1 + dy, b.x2 + dx, b.y2 + dy) for b in boxes]
+    blocks = [other.moved(dx, dy) for other in boxes]
     letters = [glyph for glyph in ink.glyphs if _is_letter(glyph.box, reach, pixels.shape, blocks)]
     if len(letters) > MAX_GLYPHS:
         return ""

@@ -5,7 +5,7 @@ from typing import Any
 
 from PIL import Image
 
-from ..diagram import Box
+from ..data.diagram import Box
 from .recognizer import bundled_model
 
 
@@ -15,8 +15,7 @@ def read_lines(image: Image.Image) -> list[tuple[str, Box]]:
     if not getattr(found, "txts", None):
         return []
     return [
-        (text, Box(*corners.min(0).tolist(), *corners.max(0).tolist()))
-        for text, corners in zip(found.txts, found.boxes, strict=True)
+        (text, Box.bounding(corners.tolist())) for text, corners in zip(found.txts, found.boxes, strict=True)
     ]
 
 

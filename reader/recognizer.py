@@ -9,8 +9,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ...runtime.errors import UserError
-from ...runtime.onnx import open_session
+from ..runtime.errors import UserError
+from ..runtime.onnx import open_session
 
 _HEIGHT = 48
 _TEXT_HEIGHT = 32

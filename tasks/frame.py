@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from .diagram import Box
+from ..data.diagram import Box
 
 BoxFormat = Literal["pixels", "normalized"]
 """Qwen's x1, y1, x2, y2 in pixels of the resized image, or the paper's x, y, w, h in thousandths."""

@@ -2,35 +2,35 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from diagramnet.data import answers, tasks
-from diagramnet.data.answers import Unparsable
 from diagramnet.data.diagram import Box, Edge, Question
-from diagramnet.data.frame import BoxFrame
 from diagramnet.data.geometry import iou_matrix
+from diagramnet.tasks import answers, prompts
+from diagramnet.tasks.answers import Unparsable
+from diagramnet.tasks.frame import BoxFrame
 
 FRAME = BoxFrame((800, 400))
-CHOICE = tasks.qa_prompt(Question("multiple_choice", "Which?", ("A. x", "B. y", "C. z")))
-BLANK = tasks.qa_prompt(Question("fill_in_the_blank", "How many?"))
+CHOICE = prompts.qa_prompt(Question("multiple_choice", "Which?", ("A. x", "B. y", "C. z")))
+BLANK = prompts.qa_prompt(Question("fill_in_the_blank", "How many?"))
 
 
 def connection(count, source=0):
-    return tasks.connection_prompts([Box(i, 0, i + 1, 1) for i in range(count)], FRAME)[source]
+    return prompts.connection_prompts([Box(i, 0, i + 1, 1) for i in range(count)], FRAME)[source]
 
 
 def test_a_diagrams_connection_prompts_differ_only_at_the_end():
-    prompts = tasks.connection_prompts([Box(0, 0, 80, 40), Box(400, 200, 800, 400)], FRAME)
-    assert {prompt.shared for prompt in prompts} == {prompts[0].shared}
-    assert "1[0,0,100,100]\n2[500,500,500,500]\n" in prompts[0].shared
-    assert [prompt.own for prompt in prompts] == [" 1", " 2"]
+    asked = prompts.connection_prompts([Box(0, 0, 80, 40), Box(400, 200, 800, 400)], FRAME)
+    assert {prompt.shared for prompt in asked} == {asked[0].shared}
+    assert "1[0,0,100,100]\n2[500,500,500,500]\n" in asked[0].shared
+    assert [prompt.own for prompt in asked] == [" 1", " 2"]
 
 
 def test_neighbours_are_the_nearest_in_line_on_each_side():
     corners = [(0, 0), (130, 50), (200, 0), (0, 100)]
     boxes = [Box(x, y, x + 20, y + 20) for x, y in corners]
-    prompts = tasks.connection_prompts(boxes, FRAME, neighbours=True)
-    assert prompts[0].own == " 1 (nearest right 3 below 4)"
-    assert prompts[2].own == " 3 (nearest left 1 below 2)"
-    assert tasks.connection_prompts(boxes[:1], FRAME, neighbours=True)[0].own == " 1"
+    asked = prompts.connection_prompts(boxes, FRAME, neighbours=True)
+    assert asked[0].own == " 1 (nearest right 3 below 4)"
+    assert asked[2].own == " 3 (nearest left 1 below 2)"
+    assert prompts.connection_prompts(boxes[:1], FRAME, neighbours=True)[0].own == " 1"
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def test_neighbours_are_the_nearest_in_line_on_each_side():
 )
 def test_boxes_are_converted_at_the_models_edge(frame, written):
     box = Box(100, 100, 300, 300)
-    assert tasks.localization_target(box, frame) == written
+    assert prompts.localization_target(box, frame) == written
     assert iou_matrix([frame.to_original(answers.parse_box(written, frame.format))], [box]) == pytest.approx(
         1
     )
@@ -72,7 +72,7 @@ def test_constrained_decoding_always_ends_in_a_valid_answer(count, rng):
 
 @given(st.sets(st.integers(1, 24)))
 def test_constrained_decoding_can_reach_every_target(targets):
-    prompt, text = connection(25), tasks.connection_target(targets)
+    prompt, text = connection(25), prompts.connection_target(targets)
     for end in range(len(text) + 1):
         assert text[end : end + 1] in {piece[:1] for piece in prompt.continuations(text[:end])}
 
@@ -80,12 +80,12 @@ def test_constrained_decoding_can_reach_every_target(targets):
 def test_reasoning_is_free_and_the_letter_is_not():
     assert CHOICE.continuations("Since A feeds B") is None
     assert CHOICE.continuations("So.\nAnswer:") == [" A", " B", " C"]
-    assert CHOICE.continuations("So.\nAnswer: B") == [tasks.STOP]
+    assert CHOICE.continuations("So.\nAnswer: B") == [prompts.STOP]
     assert BLANK.continuations("Answer:") is None
 
 
 def test_without_reasoning_the_answer_opens_with_its_mark():
-    prompt = tasks.qa_prompt(Question("fill_in_the_blank", "How many?"), reason=False)
+    prompt = prompts.qa_prompt(Question("fill_in_the_blank", "How many?"), reason=False)
     assert [prompt.continuations(text) for text in ("", "Answer", "Answer:")] == [["Answer:"], [":"], None]
 
 

@@ -3,8 +3,8 @@ import pytest
 from PIL import Image, ImageOps
 from skimage import data
 
-from diagramnet.data.photographs import is_photograph
 from diagramnet.data.synth import generate
+from diagramnet.documents.photographs import is_photograph
 
 
 @pytest.mark.parametrize("name", ["astronaut", "coffee", "coins", "grass", "gravel"])

@@ -1,6 +1,6 @@
 """Names for components, from the text in or beside them, or else from their shape."""
 
-from ...runtime.offline import disable_telemetry
+from ..runtime.offline import disable_telemetry
 
 disable_telemetry()
 

@@ -6,8 +6,8 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from ..diagram import Box
-from .ink import Block, Glyph, extent
+from ..data.diagram import Box
+from .ink import BlockInk, Glyph, extent
 
 Shape = Literal["round", "triangle", "trapezoid", "other"]
 
@@ -15,7 +15,7 @@ _SIGNS = {"+": "Sum", "Σ": "Sum", "×": "Mixer", "∫": "Integrator", "~": "Osc
 _EMPTY: dict[Shape, str] = {"round": "Sum", "triangle": "Gain", "trapezoid": "Mux", "other": "Block"}
 
 
-def shape_of(block: Block) -> Shape:
+def shape_of(block: BlockInk) -> Shape:
     if block.outline is None:
         return "other"
     outline = block.outline.astype(np.float32)
@@ -30,7 +30,7 @@ def shape_of(block: Block) -> Shape:
     return "trapezoid" if corners == 4 and 0.6 < share < 0.88 else "other"
 
 
-def drawn_type(block: Block, shape: Shape) -> str | None:
+def drawn_type(block: BlockInk, shape: Shape) -> str | None:
     """The type of a symbol whose drawing could be mistaken for a letter."""
     ink = block.ink
     if shape == "triangle" and _stands_on_a_mast(block):
@@ -103,7 +103,7 @@ def _is_dot(box: Box, bar: Box) -> bool:
     return max(box.width, box.height) < 0.5 * bar.width and across < 0.2 and down < 0.8
 
 
-def _stands_on_a_mast(block: Block) -> bool:
+def _stands_on_a_mast(block: BlockInk) -> bool:
     if block.outline is None:
         return False
     _, top, _, height = cv2.boundingRect(block.outline)
