@@ -12,16 +12,17 @@ from typing import Any
 
 import torch
 import trl
-from train_steps import stock_sft, train
+from train_steps import NEVER_SAVE, stock_sft, train
 from transformers import TrainerCallback
 from workload import SMOLVLM, Workload, real_split, samples_of
 
 from diagramnet.data.order import in_row_major_order
 from diagramnet.runtime import ranks
 from diagramnet.tasks.samples import Sample
-from diagramnet.training.config import SftConfig
-from diagramnet.training.sft import SFT_ARGUMENTS, TreeSftTrainer
-from diagramnet.training.trainer import preparing
+from diagramnet.training.config.trainers import TrainConfig
+from diagramnet.training.stages.sft import SFT_ARGUMENTS, TreeSftTrainer
+from diagramnet.training.trainers.base import loaded_for_training
+from diagramnet.training.trainers.job import TrainingJob
 from diagramnet.vlm.backbone import Backbone, load_backbone
 from diagramnet.vlm.checkpoint import family_view, read_view
 from diagramnet.vlm.config import ModelConfig, SmallModelConfig
@@ -81,9 +82,10 @@ def compare(work: Workload, val: list[list[Sample]], options: argparse.Namespace
 
     backbone = load_backbone(work.model, device=ranks.device())
     shared = {"learning_rate": options.learning_rate, "seed": options.seed}
-    config = SftConfig(epochs=EPOCHS, schedule="constant", **shared)
-    with preparing(config, work.model, work.scratch, None, trl.SFTConfig, **SFT_ARGUMENTS) as (ours, args):
-        report("ours", TreeSftTrainer(ours, args, config, work.samples))
+    config = TrainConfig(epochs=EPOCHS, schedule="constant", **shared)
+    job = TrainingJob(work.model, work.samples, work.scratch, checkpoint=NEVER_SAVE)
+    with loaded_for_training(config, job, trl.SFTConfig, **SFT_ARGUMENTS) as (ours, args):
+        report("ours", TreeSftTrainer(ours, args, config, job))
     step_size = round(len(work.samples) / len(work.trees))
     stock = shared | {"num_train_epochs": EPOCHS, "lr_scheduler_type": "constant"}
     report("baseline", stock_sft(work, options.batch_size, step_size, **stock))
@@ -94,10 +96,10 @@ def validation_loss(backbone: Backbone, trees: list[list[Sample]]) -> tuple[floa
     """The mean over samples of each one's mean, which we train on, and the mean over tokens, as TRL does."""
     encoder, sums, lengths = backbone.encoder, [], []
     for tree in filter(None, trees):
-        root = encoder.root(tree[0].picture and tree[0].picture.load())
-        prompts = encoder.prompts(root, [sample.prompt.text for sample in tree])
+        prefix = encoder.prefix(tree[0].picture and tree[0].picture.load())
+        prompts = encoder.prompts(prefix, [sample.prompt.text for sample in tree])
         branches = list(map(Branch, prompts, encoder.answers([sample.target for sample in tree])))
-        scores = score(backbone, backbone.model, root, branches)
+        scores = score(backbone, backbone.model, prefix, branches)
         sums.append(-scores.log_probs.sum(1))
         lengths.append(scores.mask.sum(1))
     total, length = torch.cat(sums), torch.cat(lengths)

@@ -12,14 +12,15 @@ from workload import ANSWER_TOKENS, Measurement, Stopwatch, Workload, chat
 
 from diagramnet.conf.cluster import CheckpointConfig
 from diagramnet.rewards.compound import reward
-from diagramnet.runtime.tracking import Tracker
-from diagramnet.training.compose import load_config
-from diagramnet.training.config import GrpoConfig, SftConfig
-from diagramnet.training.grpo import TreeGrpoTrainer, grpo_arguments
-from diagramnet.training.sft import SFT_ARGUMENTS, TreeSftTrainer
-from diagramnet.training.trainer import preparing
+from diagramnet.training.config.compose import load_config
+from diagramnet.training.config.trainers import GrpoConfig, TrainConfig
+from diagramnet.training.stages.grpo import TreeGrpoTrainer, grpo_arguments
+from diagramnet.training.stages.sft import SFT_ARGUMENTS, TreeSftTrainer
+from diagramnet.training.trainers.base import loaded_for_training
+from diagramnet.training.trainers.job import TrainingJob
 from diagramnet.vlm.backbone import Backbone, load_backbone
 
+NEVER_SAVE = CheckpointConfig(every_minutes=1e9)
 GRPO = GrpoConfig(group_size=8, max_new_tokens=ANSWER_TOKENS, skip_no_signal=False, no_signal_patience=0)
 
 
@@ -41,12 +42,13 @@ class StepTimer(TrainerCallback):
 
 
 def sft_ours(work: Workload) -> Measurement:
-    config = SftConfig()
-    with preparing(config, work.model, work.scratch, None, trl.SFTConfig, **SFT_ARGUMENTS) as (
+    config = TrainConfig()
+    job = TrainingJob(work.model, work.samples, work.scratch, checkpoint=NEVER_SAVE)
+    with loaded_for_training(config, job, trl.SFTConfig, **SFT_ARGUMENTS) as (
         backbone,
         args,
     ):
-        return _timed(TreeSftTrainer(backbone, args, config, work.samples))
+        return _timed(TreeSftTrainer(backbone, args, config, job))
 
 
 def sft_baseline(work: Workload, batch_size: int) -> Measurement:
@@ -67,10 +69,11 @@ def stock_sft(work: Workload, batch_size: int, step_size: int, **arguments: Any)
 
 def grpo_ours(work: Workload) -> Measurement:
     grade = partial(reward, weights=load_config([]).reward)
-    with preparing(GRPO, work.model, work.scratch, None, trl.GRPOConfig, **grpo_arguments(GRPO)) as loaded:
+    job = TrainingJob(work.model, work.samples, work.scratch, checkpoint=NEVER_SAVE)
+    with loaded_for_training(GRPO, job, trl.GRPOConfig, **grpo_arguments(GRPO)) as loaded:
         backbone, args = loaded
         backbone.placeholders.extend(backbone.model.generation_config.eos_token_id)  # Never sampled.
-        return _timed(TreeGrpoTrainer(backbone, args, GRPO, work.samples, grade, Tracker()))
+        return _timed(TreeGrpoTrainer(backbone, args, GRPO, job, grade))
 
 
 def grpo_baseline(work: Workload, batch_size: int) -> Measurement:
@@ -97,7 +100,7 @@ def grpo_baseline(work: Workload, batch_size: int) -> Measurement:
 def train(trainer: Any) -> None:
     trainer.remove_callback(PrinterCallback)
     if isinstance(trainer, TreeSftTrainer | TreeGrpoTrainer):
-        trainer.fit(CheckpointConfig(every_minutes=math.inf), Tracker())
+        trainer.fit()
         assert trainer.backbone.shared_prefix
     else:
         trainer.train()

@@ -12,7 +12,7 @@ from ..runtime.errors import UserError
 from .workflow_flags import add_workflow_flags, report_usage, workflow_options
 
 if TYPE_CHECKING:
-    pass
+    from ..labeling.annotate import ImageFate
 
 
 def main(argv: list[str]) -> int:

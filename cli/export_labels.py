@@ -46,6 +46,7 @@ def _sharegpt(examples: "list[Example]", folder: Path, marks: bool) -> str:
     from ..data.images import image_size
     from ..export.sharegpt import write_sharegpt
     from ..runtime.progress import progress
+    from ..tasks.config import PromptConfig
     from ..tasks.frame import BoxFrame
     from ..tasks.samples import diagram_samples
     from ..training.names import named
@@ -53,7 +54,9 @@ def _sharegpt(examples: "list[Example]", folder: Path, marks: bool) -> str:
     samples = (
         sample
         for example in progress(examples, "Exporting")
-        for sample in diagram_samples(named(example), BoxFrame(image_size(example.image)), marks=marks)
+        for sample in diagram_samples(
+            named(example), BoxFrame(image_size(example.image)), PromptConfig(marks=marks)
+        )
     )
     return f"{write_sharegpt(samples, folder)} samples of {len(examples)} diagrams"
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..runtime.errors import UserError
 from ..runtime.offline import disable_telemetry
+from ..training import stages
 
 
 class Command(NamedTuple):
@@ -32,14 +33,7 @@ COMMANDS = {
     },
     "Train (these take Hydra overrides, KEY=VALUE)": {
         "pipeline": Command("stages", "Run every stage and print the scores"),
-        "synth": Command("stages", "Generate synthetic diagrams"),
-        "detector": Command("stages", "Train the component detector"),
-        "tracer": Command("stages", "Train the wire tracer"),
-        "sft": Command("stages", "Fine-tune the vision-language model"),
-        "mine": Command("stages", "Select hard samples"),
-        "grpo": Command("stages", "Reinforce the model on the hard samples"),
-        "lora": Command("stages", "Train one adapter for each task"),
-        "eval": Command("stages", "Run a trained model on a split and score it"),
+        **{name: Command("stages", text) for name, text in stages.COMMANDS.items()},
     },
     "Other": {
         "status": Command("status", "Show how far a run has come", "cluster"),

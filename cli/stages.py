@@ -14,7 +14,7 @@ from ..runtime import ranks
 from ..runtime.errors import UserError
 
 if TYPE_CHECKING:
-    from ..training.settings import Config
+    from ..training.config.run import Config
 
 _EPILOG = """\
 common overrides:
@@ -29,7 +29,7 @@ common overrides:
 
 def main(stage: str, argv: list[str]) -> int:
     options = _parser(stage).parse_intermixed_args(argv)
-    from ..training.compose import config_yaml, load_config
+    from ..training.config.compose import config_yaml, load_config
 
     if options.cfg:
         print(config_yaml(options.overrides, options.config_dir, options.resolve), end="")
@@ -45,7 +45,7 @@ def main(stage: str, argv: list[str]) -> int:
         if config.launcher.name == "slurm" and not inside_job():
             _submit(stage, config, job, options.config_dir)
         elif config.dry_run:
-            from ..training.plan import stages_of
+            from ..training.pipeline.plan import stages_of
 
             print(f"Would run in {config.run.dir}: {', '.join(stages_of(stage, config))}")
         else:
@@ -84,7 +84,7 @@ def _progress_on_stderr() -> Iterator[None]:
 
 def _sweep(stage: str, overrides: Sequence[str], config_dir: Path | None) -> list[list[str]]:
     """Jobs that would share a run folder get one each, named after their values. Evaluations can share."""
-    from ..training.compose import load_config, override, sweep
+    from ..training.config.compose import load_config, override, sweep
 
     jobs = sweep(overrides)
     folders = [load_config(job, config_dir).run.dir for job in jobs]
@@ -101,8 +101,8 @@ def _sweep(stage: str, overrides: Sequence[str], config_dir: Path | None) -> lis
 
 
 def _run_here(stage: str, config: "Config") -> Path:
-    from ..training.pipeline import run_command
-    from ..training.settings import SMALL_MODEL
+    from ..training.config.run import SMALL_MODEL
+    from ..training.pipeline.run import run_command
 
     if config.model.name == SMALL_MODEL:  # It loads and saves in a blink, many times over.
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")

@@ -1,8 +1,7 @@
-# diagramnet_defaults holds the dataclasses' defaults (training/settings.py). Later entries override earlier ones.
+# diagramnet_defaults holds the dataclasses' defaults (training/config/run.py). Later entries override earlier ones.
 defaults:
   - diagramnet_defaults
   - _self_
-  - stage: [sft, mine, grpo, lora]
   - data: synthetic
   - model: small
   - reward: default
@@ -21,4 +20,14 @@ small:
 detector:
   seed: ${seed}
 tracer:
+  seed: ${seed}
+sft:
+  task_weights: {listing: 1.0, localization: 1.0, connection: 1.0, qa: 1.0}
+  seed: ${seed}
+mine:
+  seed: ${seed}
+grpo:
+  task_weights: {listing: 1.0, localization: 1.0, connection: 1.0, qa: 1.0}
+  seed: ${seed}
+lora:
   seed: ${seed}

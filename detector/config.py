@@ -1,17 +1,19 @@
 """Settings of the `detector` stage."""
 
-from dataclasses import dataclass
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from ..conf.settings import settings
 
 
-@dataclass
+@settings
 class DetectorConfig:
     weights: str = "scratch"
     """Where training starts: `scratch`, `shipped`, or a checkpoint file such as `yolo11n.pt`."""
-    image_size: int = 512
-    epochs: int = 40
-    batch_size: int = 8
-    learning_rate: float = 2e-3
-    warmup_epochs: float = 1.0
-    plain_epochs: int = 2
+    image_size: PositiveInt = 512
+    epochs: PositiveInt = 40
+    batch_size: PositiveInt = 8
+    learning_rate: PositiveFloat = 2e-3
+    warmup_epochs: NonNegativeFloat = 1.0
+    plain_epochs: NonNegativeInt = 2
     """The last epochs, which see whole diagrams instead of mosaics of four."""
-    seed: int = 0
+    seed: NonNegativeInt = 0

@@ -15,7 +15,7 @@ from ..runtime.parallel import map_in_threads
 from ..runtime.progress import counted
 from ..vlm.served import Chat, Client
 from ..vlm.served_model import DEFAULT_VIEW
-from .annotate import Step
+from .annotate import ImageFate
 from .store import LabelStore
 
 _TOKENS_PER_QUESTION = 700
@@ -28,20 +28,20 @@ class QuestionWriter:
     count: int
     language: str = "English"
 
-    def write_all(self, images: Sequence[Path]) -> Iterator[Step]:
+    def write_all(self, images: Sequence[Path]) -> Iterator[ImageFate]:
         """Each diagram gets questions once, so those that a person has deleted stay deleted."""
         steps = map_in_threads(self._write, images, self.client.endpoint.concurrency)
         return counted(steps, "Writing questions", len(images))
 
-    def _write(self, path: Path) -> Step:
+    def _write(self, path: Path) -> ImageFate:
         name = path.stem
         try:
             revision, diagram = self.store.revision(name), read_diagram(self.store.label_path(name))
             if diagram.questions or not diagram.components or self.store.notes(name).questions_written:
-                return Step("kept", name)
+                return ImageFate("kept", name)
             image = load_image(path)
         except UserError as error:
-            return Step("failed", name, str(error))
+            return ImageFate("failed", name, str(error))
         parts = [image.resize(DEFAULT_VIEW.resized(image.size)), self._prompt(diagram)]
         reply = self.client.chat(Chat(parts, max_tokens=_TOKENS_PER_QUESTION * self.count, json=True))
         try:
@@ -50,10 +50,10 @@ class QuestionWriter:
             questions = _parse(reply.text)[: self.count]
             self.store.replace(name, replace(diagram, questions=questions), revision)
         except UserError as error:
-            return Step("failed", name, f"{path}: no questions written: {error}")
+            return ImageFate("failed", name, f"{path}: no questions written: {error}")
         self.store.note(name, questions_written=True)
         short = f"{path}: only {len(questions)} of {self.count} questions were usable"
-        return Step("labelled", name, short if len(questions) < self.count else "")
+        return ImageFate("labelled", name, short if len(questions) < self.count else "")
 
     def _prompt(self, diagram: Diagram) -> str:
         names = [component.name for component in diagram.components]

@@ -1,13 +1,15 @@
 """A run folder: one sub-folder for each stage, with a record of what made it."""
 
 import shutil
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal
 
+from filelock import FileLock, Timeout
+
 from .errors import UserError
-from .locks import exclusive
 from .versions import read_versioned, write_versioned
 
 RUN_FILE = "run.json"
@@ -93,10 +95,7 @@ class TrainedRun:
     model: Path | None
     detector: Path | None
     tracer: Path | None
-    marks: bool = False
-    graph: bool = True
-    reason: bool = True
-    neighbours: bool = False
+    prompts: dict[str, bool] = field(default_factory=dict)
 
 
 def is_run(path: Path) -> bool:
@@ -111,7 +110,21 @@ def open_run(path: Path) -> TrainedRun:
     )
     for phase in reversed(PHASES):
         if record := run.finished(phase):
-            return TrainedRun(path / phase / "model", detector, tracer, **record.config["prompts"])
+            return TrainedRun(path / phase / "model", detector, tracer, record.config["prompts"])
     if not (detector or tracer):
         raise UserError(f"{path}: no stage of this run has finished training")
     return TrainedRun(None, detector, tracer)
+
+
+@contextmanager
+def exclusive(path: Path, complaint: str) -> Iterator[None]:
+    """Hold a lock, or raise at once. The system frees it when its holder dies, so none goes stale."""
+    lock = FileLock(path, timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise UserError(complaint) from None
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,18 +1,24 @@
 """A command's stages as a chain of jobs, each of which runs one stage with the user's own overrides."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
+from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
+from huggingface_hub.errors import HfHubHTTPError, HFValidationError
+from huggingface_hub.utils import validate_repo_id
+
+from ..conf.cluster import LauncherConfig
+from ..runtime.errors import UserError
 from ..runtime.runs import RunFolder
-from ..training.compose import override
-from ..training.pipeline import check
-from ..training.plan import stages_of
-from ..training.settings import SMALL_MODEL, Config
+from ..training.config.compose import override
+from ..training.config.run import SMALL_MODEL, Config
+from ..training.pipeline.plan import stages_of
+from ..training.pipeline.run import check
 from ..training.sources import Sources
-from ..training.stages import STAGES
-from ..training.work import model_source
+from ..training.stages import load_stage
+from ..training.stages.base import model_source
 from .jobs import Job
-from .preflight import check_model
 from .submit import Submitted, submit
 
 
@@ -20,9 +26,11 @@ def launch(
     command: str, config: Config, overrides: Sequence[str], config_dir: Path | None
 ) -> list[Submitted]:
     """Check what can be checked, and queue the stages that have work to do. A dry run checks nothing."""
-    names, folder = stages_of(command, config), config.run.dir
+    names = stages_of(command, config)
+    folder = config.run.dir
     if not config.dry_run:
-        run, steps = RunFolder(config.run.dir), check(command, config, Sources(config))
+        run = RunFolder(config.run.dir)
+        steps = check(command, config, Sources(config))
         names = [step.stage for step in steps if step.stage in names and not step.is_done(run)]
         if any(step.stage == "base" for step in steps) and config.model.name != SMALL_MODEL:
             check_model(model_source(config.model.name), config.launcher)
@@ -34,19 +42,58 @@ def launch(
     if config_dir:
         arguments += ["--config-dir", str(config_dir.resolve())]
     jobs = [
-        Job(name, [name, *arguments], _awaited(name, names[:position]), _is_ranked(name, config))
+        Job(
+            name,
+            [name, *arguments],
+            _awaited(name, names[:position], config),
+            load_stage(name).ranked(config),
+        )
         for position, name in enumerate(names)
     ]
     return submit(jobs, config.launcher, folder, config.dry_run) if jobs else []
 
 
-def _is_ranked(name: str, config: Config) -> bool:
-    """verl spreads itself over the node's GPUs."""
-    return STAGES[name].ranked and not (name == "grpo" and config.grpo.backend == "verl")
+def _awaited(name: str, earlier: Sequence[str], config: Config) -> list[str]:
+    """What a stage builds on, and the diagrams. The scores come last, so that they mark the run's end."""
+    inputs = _built_on(name, config)
+    return [other for other in earlier if name == "eval" or other == "synth" or other in inputs]
 
 
-def _awaited(name: str, earlier: Sequence[str]) -> list[str]:
-    """The detector trains beside the language model, and only the last job waits for it."""
-    if name == "eval":
-        return list(earlier)
-    return [other for other in earlier if other == "synth" or (STAGES[name].ranked and STAGES[other].ranked)]
+def _built_on(name: str, config: Config) -> set[str]:
+    stage = load_stage(name)
+    direct = {*stage.needs(config), *stage.uses(config)}
+    return direct.union(*(_built_on(other, config) for other in direct))
+
+
+def check_model(name: str, launcher: LauncherConfig) -> None:
+    """`name` is a model folder or a hub id."""
+    if Path(name).is_dir():
+        if missing := _missing_files(Path(name)):
+            raise UserError(f"the model folder {name} lacks {', '.join(missing)}")
+        return
+    try:
+        validate_repo_id(name)
+    except HFValidationError:
+        raise UserError(f"the model {name} is neither a folder nor a hub id") from None
+    config = try_to_load_from_cache(name, "config.json")
+    if isinstance(config, str) and not _missing_files(Path(config).parent):
+        return
+    if launcher.offline:
+        raise UserError(
+            f"{name} is not wholly in the Hugging Face cache, and compute nodes are taken to be offline. "
+            f"Run `hf download {name}` here first, or set launcher.offline=false."
+        )
+    try:
+        get_hf_file_metadata(hf_hub_url(name, "config.json"))
+    except HfHubHTTPError as error:
+        raise UserError(f"the hub does not give out the model {name}: {error}") from error
+
+
+def _missing_files(folder: Path) -> list[str]:
+    needed = {"config.json", "tokenizer_config.json"}
+    index = folder / "model.safetensors.index.json"
+    if index.exists():
+        needed |= set(json.loads(index.read_bytes())["weight_map"].values())
+    elif not any(folder.glob("pytorch_model*.bin")):
+        needed.add("model.safetensors")
+    return sorted(name for name in needed if not (folder / name).exists())

@@ -6,9 +6,8 @@ from pathlib import Path
 from ..runtime.errors import UserError
 from ..runtime.runs import RECORD_FILE, RunFolder, is_run
 from ..runtime.tracking import read_metrics
+from ..training.stages import STAGES
 from .queue import JobState, job_folder, log_path, queue_states, recorded_jobs
-
-_ORDER = ("synth", "samples", "base", "detector", "tracer", "sft", "mine", "grpo", "lora", "eval")
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ def run_status(run_dir: Path) -> list[StageStatus]:
     stages = {path.parent.name for path in run_dir.glob(f"[!.]*/{RECORD_FILE}")}
     stages |= {path.stem for path in job_folder(run_dir).glob("*.sbatch")}
     rows = []
-    for stage in [name for name in _ORDER if name in stages] + sorted(stages.difference(_ORDER)):
+    for stage in [name for name in STAGES if name in stages] + sorted(stages.difference(STAGES)):
         job_id = jobs.get(stage)
         state = str(states[job_id]) if job_id in states else None
         metrics = {name: value for row in read_metrics(run_dir / stage) for name, value in row.items()}

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from PIL import Image
 
-from ..data.diagram import Box, Question
+from ..data.diagram import Box, Diagram, Question
 from ..data.images import load_image
 from ..data.splits import Example
 from . import prompts
+from .config import PLAIN_PROMPTS, PromptConfig
 from .frame import BoxFormat, BoxFrame
 from .marks import draw_marks
 from .prompts import Prompt, Task
@@ -59,43 +60,28 @@ class Sample:
         return Sample(**row)
 
 
-def diagram_samples(
-    example: Example,
-    frame: BoxFrame,
-    *,
-    marks: bool = False,
-    neighbours: bool = False,
-    graph: bool = True,
-    reason: bool = True,
-) -> list[Sample]:
+def diagram_samples(example: Example, frame: BoxFrame, config: PromptConfig = PLAIN_PROMPTS) -> list[Sample]:
     """All samples of a diagram whose components are in row-major order and have their true names.
 
-    `marks` numbers the boxes on Connection's picture, and `graph` gives questions the labelled wires. A label
-    that is not wired teaches nothing about wires.
+    A label that is not wired teaches nothing about wires.
     """
-    diagram, plain = example.diagram, Picture(example.image)
-    wired = diagram if diagram.is_wired else None
-    marked = Picture(example.image, tuple(diagram.boxes)) if marks else plain
+    diagram = example.diagram
+    plain = Picture(example.image)
+    marked = Picture(example.image, tuple(diagram.boxes)) if config.marks else plain
+    graph = diagram if config.graph and diagram.is_wired else None
 
     def rows() -> Iterator[tuple[int, Picture, Prompt, str]]:
-        if diagram.components:
-            yield (
-                0,
-                plain,
-                prompts.listing_prompt(),
-                prompts.listing_target(c.name for c in diagram.components),
-            )
+        if names := [component.name for component in diagram.components]:
+            yield 0, plain, prompts.listing_prompt(), prompts.listing_target(names)
         for i, part in enumerate(diagram.components):
             prompt = prompts.localization_prompt(part.name, frame)
             yield i, plain, prompt, prompts.localization_target(part.box, frame)
-        for i, prompt in enumerate(
-            prompts.connection_prompts(diagram.boxes, frame, neighbours) if wired else ()
-        ):
-            yield i, marked, prompt, prompts.connection_target(diagram.targets(i))
+        if diagram.is_wired:
+            for i, prompt in enumerate(prompts.connection_prompts(diagram.boxes, frame, config.neighbours)):
+                yield i, marked, prompt, prompts.connection_target(diagram.targets(i))
         for i, question in enumerate(diagram.questions):
             if question.answer:
-                prompt = prompts.qa_prompt(question, wired if graph else None, _reasons(question, reason))
-                yield i, plain, prompt, prompts.qa_target(question, reason)
+                yield i, plain, *_asked_and_answered(question, graph, config.reason)
 
     return [Sample(example.name, *row, frame.format) for row in rows()]
 
@@ -104,14 +90,10 @@ def question_samples(
     name: str, questions: Iterable[Question], reason: bool = True, picture: Picture | None = None
 ) -> list[Sample]:
     """Samples of questions that come with no labelled graph, and perhaps with no image."""
-    return [
-        Sample(
-            name, i, picture, prompts.qa_prompt(q, None, _reasons(q, reason)), prompts.qa_target(q, reason)
-        )
-        for i, q in enumerate(questions)
-    ]
+    return [Sample(name, i, picture, *_asked_and_answered(q, None, reason)) for i, q in enumerate(questions)]
 
 
-def _reasons(question: Question, wanted: bool) -> bool:
+def _asked_and_answered(question: Question, graph: Diagram | None, reason: bool) -> tuple[Prompt, str]:
     """A target with no steps must not answer a prompt that asks for them."""
-    return wanted and bool(question.reasoning.strip())
+    with_steps = reason and bool(question.reasoning.strip())
+    return prompts.qa_prompt(question, graph, with_steps), prompts.qa_target(question, reason)

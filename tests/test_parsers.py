@@ -30,7 +30,7 @@ from diagramnet.runtime.errors import UserError
 from diagramnet.slurm.jobs import seconds_of
 from diagramnet.tasks import answers, prompts
 from diagramnet.tasks.frame import BoxFrame
-from diagramnet.training.compose import load_config, override
+from diagramnet.training.config.compose import load_config, override
 from diagramnet.workflow.questions import bare_answer, typed_question
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "figures"

@@ -1,15 +1,16 @@
 """Settings of the `tracer` stage."""
 
-from dataclasses import dataclass
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+
+from ..conf.settings import settings
 
 
-@dataclass
+@settings
 class TracerConfig:
-    epochs: int = 12
-    batch_size: int = 6
-    learning_rate: float = 2e-3
-    weight_decay: float = 0.05
-    width: int = 96
-    workers: int = 0
+    epochs: PositiveInt = 12
+    batch_size: PositiveInt = 6
+    learning_rate: PositiveFloat = 2e-3
+    width: PositiveInt = 96
+    workers: NonNegativeInt = 0
     """Processes that prepare diagrams beside the one that trains."""
-    seed: int = 0
+    seed: NonNegativeInt = 0

@@ -19,6 +19,7 @@ from .infer import MIN_CONFIDENCE
 from .model import TracerModel
 from .views import TrainingView, Views
 
+WEIGHT_DECAY = 0.05
 WARMUP_SHARE = 0.01
 MAX_GRADIENT_NORM = 5.0
 
@@ -36,7 +37,7 @@ def train_tracer(
         raise UserError("the tracer needs diagrams with edges in both train and val")
     torch.manual_seed(config.seed)
     model = TracerModel(config.width).to("cuda" if torch.cuda.is_available() else "cpu")
-    optimizers = _optimizers(model, config)
+    optimizers = _optimizers(model)
     parts = [model, *optimizers]
     checkpoint = out / "last.pt"
     state = {"epoch": 0, "best_score": -1.0}
@@ -63,12 +64,12 @@ def train_tracer(
     return out / "tracer.onnx"
 
 
-def _optimizers(model: TracerModel, config: TracerConfig) -> list[torch.optim.Optimizer]:
+def _optimizers(model: TracerModel) -> list[torch.optim.Optimizer]:
     matrices = [p for p in model.parameters() if p.ndim == 2 and len(p) > 1]
     others = [p for p in model.parameters() if p.ndim != 2 or len(p) == 1]
     return [
-        torch.optim.Muon(matrices, weight_decay=config.weight_decay, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, weight_decay=config.weight_decay, fused=True),
+        torch.optim.Muon(matrices, weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, weight_decay=WEIGHT_DECAY, fused=True),
     ]
 
 

@@ -6,19 +6,31 @@ import logging
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, astuple, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 from ..data.images import find_images, image_size
+from ..data.labels import read_diagram
 from ..data.questions import QuestionItem, read_question_file
-from ..data.splits import Example, name_some, read_split
+from ..data.splits import Example, name_some, read_split, unwired_names, write_example
+from ..data.synth.config import SynthConfig
+from ..data.synth.generator import generate
 from ..labeling.duplicates import refuse_copies
 from ..runtime.errors import UserError
-from .settings import Config
-from .synthetic import synthetic_examples
+from ..runtime.machine import usable_cores
+from ..runtime.parallel import map_in_processes
+from ..runtime.progress import counted
+from .config.compose import plain
+from .config.run import Config
 
 logger = logging.getLogger(__name__)
+
+_ALWAYS_HELD_OUT = ("public", "test")
+# Starting a process costs about as much as drawing a third of these.
+_DIAGRAMS_PER_PROCESS = 150
 
 
 @dataclass
@@ -50,7 +62,7 @@ class Sources:
 
     def synthetic(self, split: str, count: int) -> list[Example]:
         config = self.config
-        return synthetic_examples(config.run.dir / "synth", split, count, config.seed, config.synth)
+        return _synthetic_examples(config.run.dir / "synth", split, count, config.seed, config.synth)
 
     def mixed_in(self, own: int) -> int:
         """How many synthetic diagrams a stage gets that asks for `own`. With no real ones it needs some."""
@@ -81,10 +93,12 @@ class Sources:
         if real:
             description["fingerprint"] = fingerprint(part for example in real for part in _content(example))
         if synthetic:
-            description["synth"] = json.loads(json.dumps(asdict(self.config.synth))) | {
-                "seed": self.config.seed
-            }
+            description["synth"] = plain(self.config.synth) | {"seed": self.config.seed}
         return description
+
+    def describe_splits(self, own_synthetic: int) -> dict[str, Any]:
+        train = self.describe(self.real_train, self.mixed_in(own_synthetic))
+        return {"train": train, "val": self.describe_held_out(self.real_val)}
 
     def describe_held_out(self, real: Sequence[Example]) -> dict[str, Any]:
         return self.describe(real, 0 if real else self.config.data.synthetic_val)
@@ -100,7 +114,7 @@ class Sources:
         data = self.config.data
         if data.root is None:
             return
-        splits = {split for split in (data.val_split, self.config.eval.split, *data.held_out) if split}
+        splits = {split for split in (data.val_split, self.config.eval.split, *_ALWAYS_HELD_OUT) if split}
         folders = [data.root / split / "images" for split in sorted(splits)]
         held_out = [image for folder in folders if folder.is_dir() for image in find_images(folder)]
         asked_about = {item.image for item in self.questions if item.image}
@@ -111,7 +125,8 @@ class Sources:
         data = self.config.data
         splits = {data.train_split: self.real_train} | ({data.val_split: self.real_val} if with_val else {})
         for split, examples in splits.items():
-            if not (unwired := [example.name for example in examples if not example.diagram.is_wired]):
+            unwired = unwired_names({example.name: example.diagram for example in examples})
+            if not unwired:
                 continue
             if not any(example.diagram.edges and example.diagram.is_wired for example in examples):
                 raise UserError(
@@ -140,6 +155,32 @@ class Sources:
         if limit is None or limit >= len(examples):
             return examples
         return sorted(random.Random(self.config.seed).sample(examples, limit), key=lambda item: item.name)
+
+
+def _synthetic_examples(root: Path, split: str, count: int, seed: int, config: SynthConfig) -> list[Example]:
+    """The first `count` diagrams of a series. Names tell series apart, so no file is ever replaced."""
+    series = hashlib.sha256(json.dumps([split, seed, asdict(config)]).encode()).hexdigest()[:6]
+    folder, names = root / split, [f"synth_{series}_{number:05d}" for number in range(count)]
+    if not names:
+        return []
+    with FileLock(root / ".lock"):
+        missing = [name for name in names if not _label(folder, name).exists()]
+        processes = min(usable_cores(), len(missing) // _DIAGRAMS_PER_PROCESS)
+        drawn = map_in_processes(partial(_draw, folder, config), missing, processes)
+        for _ in counted(drawn, "synthetic diagrams", len(missing)):
+            pass
+    return [
+        Example(name, folder / "images" / f"{name}.png", read_diagram(_label(folder, name))) for name in names
+    ]
+
+
+def _draw(folder: Path, config: SynthConfig, name: str) -> None:
+    seed = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8])
+    write_example(folder, name, *generate(seed, config))
+
+
+def _label(folder: Path, name: str) -> Path:
+    return folder / "jsons" / f"{name}.json"
 
 
 def fingerprint(parts: Iterable[bytes]) -> str:

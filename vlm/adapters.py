@@ -41,5 +41,5 @@ def export_merged(config: ModelConfig, task: str, out: Path) -> Path:
     with drafting(out) as draft:
         switch.merge_and_unload().save_pretrained(draft)
         backbone.encoder.processor.save_pretrained(draft)
-        write_manifest(draft, backbone.checkpoint.view)
+        write_manifest(draft, backbone.checkpoint.view, backbone.checkpoint.prompts)
     return out

@@ -18,7 +18,7 @@ from ..runtime.errors import UserError
 from ..runtime.precision import has_native_bf16
 from .checkpoint import Checkpoint, read_checkpoint
 from .config import ModelConfig
-from .encoding import Encoder, Root
+from .encoding import Encoder, Prefix
 from .families import FAMILIES, Family
 from .tree import attention_mask
 
@@ -52,8 +52,8 @@ class Backbone:
         return [token for token in ids if token is not None]
 
     @cached_property
-    def blank(self) -> Root:
-        return self.encoder.root(Image.new("RGB", (56, 56), "white"))
+    def blank(self) -> Prefix:
+        return self.encoder.prefix(Image.new("RGB", (56, 56), "white"))
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype != self.model.dtype)
@@ -71,45 +71,43 @@ class Backbone:
         for parameter in self.vision_parameters():
             parameter.requires_grad_(False)
 
-    def with_features(self, root: Root) -> Root:
+    def with_features(self, prefix: Prefix) -> Prefix:
         """Run the vision tower now, without gradients, so that later passes need not."""
-        if self.family is None or "pixel_values" not in root.pixels:
-            return root
+        if self.family is None or "pixel_values" not in prefix.pixels:
+            return prefix
         with torch.no_grad(), self.autocast():
-            features = self.model.get_image_features(**root.image_inputs(self.device), return_dict=True)
-        return root.seen_as(features.pooler_output[0].cpu())
+            features = self.model.get_image_features(**prefix.image_inputs(self.device), return_dict=True)
+        return prefix.seen_as(features.pooler_output[0].cpu())
 
     def tree_inputs(
-        self, root: Root, tokens: torch.Tensor, depths: torch.Tensor, visible: torch.Tensor
+        self, prefix: Prefix, tokens: torch.Tensor, depths: torch.Tensor, visible: torch.Tensor
     ) -> dict[str, torch.Tensor]:
         """Nodes of a tree as one sequence. Positions are explicit, so no stale offset can reach them."""
         assert self.family is not None
         return {
             "input_ids": tokens[None].to(self.device),
-            "position_ids": self.family.positions(self.model, root, depths).to(self.device),
+            "position_ids": self.family.positions(self.model, prefix, depths).to(self.device),
             "attention_mask": attention_mask(visible, self.dtype),
         }
 
-    def row_inputs(self, rows: list[tuple[Root, list[int]]], pad_left: bool) -> dict[str, torch.Tensor]:
+    def row_inputs(self, rows: list[tuple[Prefix, list[int]]], pad_left: bool) -> dict[str, torch.Tensor]:
         """Sequences as a padded batch, which leaves masks and positions to the model: the plain path."""
         width = max(len(tokens) for _, tokens in rows)
-        names = {"attention_mask", *(name for root, _ in rows for name in root.token_types)}
+        names = {"attention_mask", *(name for prefix, _ in rows for name in prefix.token_types)}
         inputs = {name: torch.zeros(len(rows), width, dtype=torch.long) for name in names}
         inputs["input_ids"] = torch.full((len(rows), width), self.encoder.end)
-        for row, (root, tokens) in enumerate(rows):
+        for row, (prefix, tokens) in enumerate(rows):
             start = width - len(tokens) if pad_left else 0
             inputs["input_ids"][row, start : start + len(tokens)] = torch.tensor(tokens)
             inputs["attention_mask"][row, start : start + len(tokens)] = 1
-            for name, types in root.token_types.items():
-                inputs[name][row, start : start + len(root.ids)] = types[0]
+            for name, types in prefix.token_types.items():
+                inputs[name][row, start : start + len(prefix.ids)] = types[0]
         return {name: value.to(self.device) for name, value in inputs.items()}
 
 
 def compute_dtype(config: ModelConfig) -> torch.dtype:
     if config.dtype == "auto":
         return torch.bfloat16 if has_native_bf16() else torch.float32
-    if config.dtype not in ("float32", "bfloat16"):
-        raise UserError(f"dtype is {config.dtype!r}, but must be auto, float32 or bfloat16.")
     return getattr(torch, config.dtype)
 
 
@@ -131,7 +129,8 @@ def load_backbone(
         family.fit_processor(processor.image_processor, checkpoint.view)
     elif config.shared_prefix and ranks.is_main():
         logger.warning(
-            "Prefix sharing knows Qwen2.5-VL and SmolVLM, not %s: every sample takes the slower plain path.",
+            "Prefix sharing knows %s, not %s: every sample takes the slower plain path.",
+            ", ".join(known.name for known in FAMILIES.values()),
             model.config.model_type,
         )
     encoder = Encoder(processor, checkpoint.view)

@@ -1,28 +1,22 @@
 """What a model folder says about itself, read without loading any weights."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, get_args
 
-from pydantic import Field, PositiveInt, field_validator
+from pydantic import PositiveInt
 
-from ..data.schema import Record, naming_file, read_json
-from ..runtime.atomic import write_json
+from ..data.schema import Record, Version, naming_file, read_json
 from ..runtime.errors import UserError
+from ..runtime.versions import write_versioned
+from ..tasks.config import PromptConfig
 from ..tasks.frame import BoxFormat
 from .config import ModelConfig
+from .families import FAMILIES
 from .view import View
 
-FORMAT_VERSION = 1
 MANIFEST = "diagramnet.json"
 ADAPTERS = "adapters"
-
-_FAMILY_VIEWS = {
-    "qwen2_5_vl": View("pixels", max_pixels=1280 * 28 * 28, multiple=28),
-    "idefics3": View("normalized", max_pixels=512 * 512, multiple=512),
-}
 
 
 class _StoredView(Record):
@@ -32,19 +26,12 @@ class _StoredView(Record):
 
 
 class _Manifest(Record):
-    format_version: int
+    format_version: Version
     view: _StoredView
     adapters: tuple[str, ...] = ()
     base_folder: str | None = None
     base_hub_id: str | None = None
-    prompts: dict[Literal["marks", "neighbours", "graph", "reason"], bool] = Field(default_factory=dict)
-
-    @field_validator("format_version")
-    @classmethod
-    def _known_version(cls, version: int) -> int:
-        if version > FORMAT_VERSION:
-            raise ValueError("saved by a newer diagramnet. Upgrade to load it")
-        return version
+    prompts: PromptConfig | None = None
 
 
 @dataclass(frozen=True)
@@ -54,8 +41,8 @@ class Checkpoint:
     view: View
     adapters: dict[str, Path]
     """The LoRA adapter of each task that has one."""
-    prompts: dict[Any, bool] = field(default_factory=dict)
-    """The `prompts` settings that it was trained with, where they are known."""
+    prompts: PromptConfig | None = None
+    """How it was asked in training, where that is known."""
 
 
 def read_view(config: ModelConfig) -> View:
@@ -64,9 +51,7 @@ def read_view(config: ModelConfig) -> View:
 
 def family_view(model_type: str, config: ModelConfig) -> View:
     """The view of a model that we have not trained yet: the settings, or else its family's habits."""
-    view = replace(_FAMILY_VIEWS.get(model_type, View()), **_chosen(config))
-    if view.box_format not in get_args(BoxFormat):
-        raise UserError(f"box_format is {view.box_format!r}, but must be pixels or normalized.")
+    view = replace(FAMILIES[model_type].view if model_type in FAMILIES else View(), **_chosen(config))
     if view.max_pixels is not None and view.max_pixels < view.multiple**2:
         raise UserError(f"max_pixels is {view.max_pixels}, but this model needs {view.multiple**2} or more.")
     return view
@@ -95,9 +80,15 @@ def read_checkpoint(config: ModelConfig) -> Checkpoint:
     return Checkpoint(weights, view, adapters, manifest.prompts)
 
 
-def write_manifest(folder: Path, view: View, base: str | None = None, adapters: tuple[str, ...] = ()) -> None:
-    """Store the view with a model, or with the `adapters` of the model `base`."""
-    manifest: dict[str, object] = {"format_version": FORMAT_VERSION, "view": asdict(view)}
+def write_manifest(
+    folder: Path,
+    view: View,
+    prompts: PromptConfig | None = None,
+    base: str | None = None,
+    adapters: tuple[str, ...] = (),
+) -> None:
+    """Store how to ask a model, or the `adapters` of the model `base`: it may be copied out of its run."""
+    manifest: dict[str, object] = {"view": asdict(view), "prompts": prompts and asdict(prompts)}
     if base is not None:
         manifest["adapters"] = adapters
         if Path(base).is_dir():
@@ -105,13 +96,7 @@ def write_manifest(folder: Path, view: View, base: str | None = None, adapters: 
             manifest["base_folder"] = os.path.relpath(Path(base).resolve(), folder.resolve())
         else:
             manifest["base_hub_id"] = base
-    write_json(folder / MANIFEST, manifest)
-
-
-def store_prompts(folder: Path, prompts: Mapping[str, bool]) -> None:
-    """Note how the models under `folder` were asked, as one may be copied out of its run."""
-    for path in folder.rglob(MANIFEST):
-        write_json(path, read_json(path) | {"prompts": prompts})
+    write_versioned(folder / MANIFEST, manifest)
 
 
 def _model_type(folder: Path) -> str:

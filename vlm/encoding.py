@@ -14,7 +14,7 @@ _SLOT = "SLOT7F3A"
 
 
 @dataclass(frozen=True)
-class Root:
+class Prefix:
     """The start of every prompt about one image, or about none."""
 
     ids: list[int]
@@ -29,7 +29,7 @@ class Root:
     def has_image(self) -> bool:
         return bool(self.pixels) or self.features is not None
 
-    def seen_as(self, features: torch.Tensor) -> "Root":
+    def seen_as(self, features: torch.Tensor) -> "Prefix":
         grid = {name: value for name, value in self.pixels.items() if not name.startswith("pixel_")}
         return replace(self, pixels=grid, features=features)
 
@@ -66,7 +66,7 @@ class Encoder:
     def resize(self, image: Image.Image) -> Image.Image:
         return image.resize(self._view.resized(image.size), Image.Resampling.BICUBIC)
 
-    def root(self, image: Image.Image | None) -> Root:
+    def prefix(self, image: Image.Image | None) -> Prefix:
         bos = self.tokenizer.bos_token
         options: dict[str, Any] = {"add_special_tokens": not (bos and self._text_head.startswith(bos))}
         if image is None:
@@ -81,15 +81,17 @@ class Encoder:
             del inputs["attention_mask"]
         markup = self.tokenizer.added_tokens_decoder
         length = max((i + 1 for i, token in enumerate(ids) if token in markup), default=0)
-        return Root(
+        return Prefix(
             ids[:length],
             self.tokenizer.decode(ids[length:]),
             token_types={k: v[:, :length] for k, v in inputs.items() if k.endswith("token_type_ids")},
             pixels={k: v for k, v in inputs.items() if not k.endswith("token_type_ids")},
         )
 
-    def prompts(self, root: Root, texts: Sequence[str]) -> list[list[int]]:
-        return [root.ids + ids + self._tail for ids in self._text_ids([root.lead + text for text in texts])]
+    def prompts(self, prefix: Prefix, texts: Sequence[str]) -> list[list[int]]:
+        return [
+            prefix.ids + ids + self._tail for ids in self._text_ids([prefix.lead + text for text in texts])
+        ]
 
     def answers(self, texts: Sequence[str]) -> list[list[int]]:
         return [[*ids, self.end] for ids in self._text_ids([self.answer_lead + text for text in texts])]

@@ -13,7 +13,7 @@ from ..runtime.atomic import write_bytes
 from ..runtime.machine import cache_folder
 from ..tasks.samples import Picture
 from .backbone import Backbone
-from .encoding import Root
+from .encoding import Prefix
 
 _CAPACITY = 4 * 2**30
 
@@ -24,20 +24,20 @@ class FrozenTower:
     def __init__(self, backbone: Backbone) -> None:
         self.backbone = backbone
 
-    def with_features(self, root: Root) -> Root:
+    def with_features(self, prefix: Prefix) -> Prefix:
         """Stored features are found by the weights and the pixels, so any model with this tower hits."""
-        if not (self.backbone.store_features and self.backbone.family and root.pixels):
-            return self.backbone.with_features(root)
+        if not (self.backbone.store_features and self.backbone.family and prefix.pixels):
+            return self.backbone.with_features(prefix)
         folder = cache_folder("features")
-        path = folder / f"{self._weights_digest}-{_digest(root.pixels.values())}.safetensors"
+        path = folder / f"{self._weights_digest}-{_digest(prefix.pixels.values())}.safetensors"
         with suppress(OSError, SafetensorError):
-            return root.seen_as(load(path.read_bytes())["features"])
-        root = self.backbone.with_features(root)
-        assert root.features is not None
+            return prefix.seen_as(load(path.read_bytes())["features"])
+        prefix = self.backbone.with_features(prefix)
+        assert prefix.features is not None
         with suppress(OSError):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # Diagrams are often private.
-            write_bytes(path, save({"features": root.features.contiguous()}))
-        return root
+            write_bytes(path, save({"features": prefix.features.contiguous()}))
+        return prefix
 
     @cached_property
     def _weights_digest(self) -> str:
@@ -50,16 +50,16 @@ class FeatureCache:
 
     def __init__(self, capacity: int = _CAPACITY) -> None:
         self._room = capacity
-        self._roots: dict[Picture, Root] = {}
+        self._prefixes: dict[Picture, Prefix] = {}
 
-    def root(self, tower: FrozenTower, picture: Picture) -> Root:
-        if picture in self._roots:
-            return self._roots[picture]
-        root = tower.with_features(tower.backbone.encoder.root(picture.load()))
-        if root.features is not None and root.features.nbytes <= self._room:
-            self._room -= root.features.nbytes
-            self._roots[picture] = root
-        return root
+    def prefix(self, tower: FrozenTower, picture: Picture) -> Prefix:
+        if picture in self._prefixes:
+            return self._prefixes[picture]
+        prefix = tower.with_features(tower.backbone.encoder.prefix(picture.load()))
+        if prefix.features is not None and prefix.features.nbytes <= self._room:
+            self._room -= prefix.features.nbytes
+            self._prefixes[picture] = prefix
+        return prefix
 
 
 def _digest(tensors: Iterable[torch.Tensor]) -> str:

@@ -10,12 +10,12 @@ from ..runtime import ranks
 from ..runtime.errors import UserError
 from .adapters import load_adapters
 from .backbone import load_backbone
-from .check import fall_back_if_wrong, tree_gap
 from .config import ModelConfig
 from .decoding import Request, decode
-from .encoding import Root
+from .encoding import Prefix
 from .features import FrozenTower
 from .interface import GREEDY, Query, Sampling
+from .scoring import fall_back_if_wrong, tree_gap
 from .view import View
 
 
@@ -32,7 +32,7 @@ class LocalModel:
             if self._tower_is_adapted
             else FrozenTower(self.backbone).with_features
         )
-        self._last: tuple[Image.Image | None, str | None, Root] | None = None
+        self._last: tuple[Image.Image | None, str | None, Prefix] | None = None
         if self.backbone.shared_prefix:
             fall_back_if_wrong(self.backbone, tree_gap(self.backbone, self.backbone.model))
 
@@ -56,19 +56,19 @@ class LocalModel:
         encoder = self.backbone.encoder
         adapter = adapter if adapter in self.adapters else None
         with self._using(adapter):
-            root = self._root(image, adapter if self._tower_is_adapted else None)
-            prompts = encoder.prompts(root, [query.prompt.text for query in queries])
+            prefix = self._prefix(image, adapter if self._tower_is_adapted else None)
+            prompts = encoder.prompts(prefix, [query.prompt.text for query in queries])
             requests = [self._request(query, prompt) for query, prompt in zip(queries, prompts, strict=True)]
-            groups = decode(self.backbone, root, requests, sampling)
+            groups = decode(self.backbone, prefix, requests, sampling)
         return [[encoder.answer_text(tokens) for tokens in group] for group in groups]
 
-    def _root(self, image: Image.Image | None, adapter: str | None) -> Root:
+    def _prefix(self, image: Image.Image | None, adapter: str | None) -> Prefix:
         """Callers ask about one image several times in a row, so its features are kept until the next."""
         if self._last is None or self._last[:2] != (image, adapter):
-            root = self.backbone.encoder.root(image)
+            prefix = self.backbone.encoder.prefix(image)
             if self.backbone.shared_prefix:
-                root = self._with_features(root)
-            self._last = (image and image.copy(), adapter, root)
+                prefix = self._with_features(prefix)
+            self._last = (image and image.copy(), adapter, prefix)
         return self._last[2]
 
     def _request(self, query: Query, prompt: list[int]) -> Request:

@@ -1,9 +1,13 @@
 """A served model behind the same interface as a local one."""
 
 from collections.abc import Collection, Sequence
+from pathlib import Path
 
 from PIL import Image
 
+from ..tasks.config import PromptConfig
+from .checkpoint import read_checkpoint
+from .config import ModelConfig
 from .interface import GREEDY, Query, Sampling
 from .served import Chat, Client, Endpoint, Reply
 from .view import View
@@ -52,6 +56,14 @@ class ServedModel:
         ]
         answers = [_answer(reply) for reply in self.client.chat_all(chats)]
         return [answers[start : start + sampling.count] for start in range(0, len(answers), sampling.count)]
+
+
+def open_served(endpoint: Endpoint) -> tuple[ServedModel, PromptConfig | None]:
+    """A server that was started on a folder of ours goes by its path, and the folder says how to ask it."""
+    if not (Path(endpoint.model) / "config.json").is_file():
+        return ServedModel(endpoint), None
+    checkpoint = read_checkpoint(ModelConfig(endpoint.model))
+    return ServedModel(endpoint, checkpoint.view), checkpoint.prompts
 
 
 def _answer(reply: Reply) -> str:

@@ -14,7 +14,6 @@ from transformers import (
     Qwen2VLVideoProcessor,
 )
 
-from ..runtime.errors import UserError
 from .config import SmallModelConfig
 
 _SPECIAL_TOKENS = {
@@ -36,8 +35,6 @@ _CHAT_TEMPLATE = (
 
 def build_small_model(config: SmallModelConfig, texts: Iterable[str], out: Path) -> Path:
     """Write random weights, and a tokenizer learnt from `texts`, to the folder `out`."""
-    if config.hidden_size % (8 * config.heads) or config.vision_hidden_size % (4 * config.heads):
-        raise UserError("hidden_size must be a multiple of 8 times heads, and vision_hidden_size of 4 times.")
     tokenizer = _learn_tokenizer(texts, config.vocabulary)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(config.seed)

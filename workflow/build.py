@@ -1,10 +1,12 @@
 """Choosing the agents: from a loaded model, or from what a user typed."""
 
-from dataclasses import replace
+from dataclasses import asdict, fields
 from pathlib import Path
+from typing import Any
 
 from ..runtime.errors import UserError
 from ..runtime.runs import TrainedRun, is_run, open_run
+from ..tasks.config import PromptConfig
 from ..vlm.config import ModelConfig
 from ..vlm.interface import Model
 from .agents import Reasoning, Workflow
@@ -19,18 +21,19 @@ def build_workflow(
     reasoner: Reasoner = "tracer",
     *,
     names: Names = "ocr",
-    marks: bool = False,
-    neighbours: bool = False,
-    graph: bool = True,
-    reason: bool = True,
     votes: int = 1,
     max_new_tokens: int = 1024,
     detector: Path | None = None,
     tracer: Path | None = None,
     threads: int | None = None,
     concurrency: int = 1,
+    **prompt_settings: Any,
 ) -> Workflow:
-    """The detector and the tracer load when they are first needed. `max_new_tokens` bounds QA's reasoning."""
+    """The detector and the tracer load when they are first needed.
+
+    `max_new_tokens` bounds QA's reasoning, and `prompt_settings` are the fields of `PromptConfig`.
+    """
+    prompts = PromptConfig(**prompt_settings)
     tracing = TracerReasoning(tracer, threads)
     perception = DetectorPerception(detector, OcrNamer(threads) if names == "ocr" else None, threads)
     if model is None:
@@ -38,17 +41,17 @@ def build_workflow(
             choice = "--names vlm" if names == "vlm" else f"--reasoner {reasoner}"
             raise UserError(f"{choice} needs a vision-language model; name one with --model")
         return Workflow(perception, tracing)
-    knowledge = VlmKnowledge(model, votes, graph, reason, max_new_tokens)
+    knowledge = VlmKnowledge(model, votes, prompts.graph, prompts.reason, max_new_tokens)
     if reasoner == "end_to_end":
         return Workflow(EndToEndPerception(model), None, knowledge, model)
     if names == "vlm":
         perception.namer = VlmNamer(model, concurrency)
-    asking = VlmReasoning(model, marks, neighbours)
+    asking = VlmReasoning(model, prompts, tracing)
     reasoners: dict[Reasoner, Reasoning] = {
         "tracer": tracing,
         "vlm": asking,
-        "hybrid": HybridReasoning(tracing, asking),
-        "one_pass": OnePassReasoning(model, marks),
+        "hybrid": HybridReasoning(asking),
+        "one_pass": OnePassReasoning(model, prompts.marks),
     }
     return Workflow(perception, reasoners[reasoner], knowledge, model)
 
@@ -56,28 +59,26 @@ def build_workflow(
 def open_workflow(options: Options, *, questions: bool = False) -> Workflow:
     """Loads the model. `questions` says whether there will be any."""
     run = open_run(Path(options.model)) if options.model and is_run(Path(options.model)) else None
-    trained = run or TrainedRun(None, None, None, marks=True)
+    trained = run or TrainedRun(None, None, None, {"marks": True})
     name = run.model if run else options.model
     other_work = questions or options.names == "vlm"
     reasoner = options.reasoner or ("vlm" if name and (run or not other_work) else "tracer")
     detector = _weights(options.detector or trained.detector, "detector")
     tracer = _weights(options.tracer or trained.tracer, "tracer")
     needed = name and (other_work or reasoner != "tracer")
-    model, prompts = _load(str(name), options) if needed else (None, {})
-    trained = replace(trained, **prompts)
+    model, stored = _load(str(name), options) if needed else (None, None)
+    prompts = asdict(stored) if stored else trained.prompts
+    flags = {field.name: getattr(options, field.name, None) for field in fields(PromptConfig)}
     return build_workflow(
         model,
         reasoner,
         names=options.names,
-        marks=trained.marks if options.marks is None else options.marks,
-        neighbours=trained.neighbours if options.neighbours is None else options.neighbours,
-        graph=trained.graph,
-        reason=trained.reason if options.reason is None else options.reason,
         votes=options.votes,
         detector=detector,
         tracer=tracer,
         threads=options.threads,
         concurrency=options.concurrency if options.base_url else 1,
+        **prompts | {name: value for name, value in flags.items() if value is not None},
     )
 
 
@@ -91,7 +92,7 @@ def _weights(source: str | Path | None, stage: str) -> Path | None:
     return weights
 
 
-def _load(name: str, options: Options) -> tuple[Model, dict[str, bool]]:
+def _load(name: str, options: Options) -> tuple[Model, PromptConfig | None]:
     """The model, and how its folder says to ask it. The imports are late, as they are slow or need torch."""
     if not options.base_url:
         from ..vlm.local import LocalModel
@@ -99,14 +100,10 @@ def _load(name: str, options: Options) -> tuple[Model, dict[str, bool]]:
         model = LocalModel(ModelConfig(name))
         return model, model.backbone.checkpoint.prompts
 
-    from ..vlm.checkpoint import read_checkpoint
     from ..vlm.served import Endpoint
-    from ..vlm.served_model import DEFAULT_VIEW, ServedModel
+    from ..vlm.served_model import open_served
 
     cache = "default" if options.cache else None
-    endpoint = Endpoint(name, options.base_url, options.key_variable, options.concurrency, cache=cache)
-    # A server that was started on a folder of ours goes by its path, and the folder says how to write boxes.
-    if not (Path(name) / "config.json").is_file():
-        return ServedModel(endpoint, DEFAULT_VIEW), {}
-    checkpoint = read_checkpoint(ModelConfig(name))
-    return ServedModel(endpoint, checkpoint.view), checkpoint.prompts
+    return open_served(
+        Endpoint(name, options.base_url, options.key_variable, options.concurrency, cache=cache)
+    )

@@ -10,6 +10,7 @@ from PIL import Image
 from ..data.diagram import Diagram, Edge
 from ..export.wires import DOUBTFUL_BELOW
 from ..tasks.answers import parse_connection, parse_whole_graph
+from ..tasks.config import PromptConfig
 from ..tasks.marks import draw_marks
 from ..tasks.prompts import connection_prompts, whole_graph_prompt
 from ..tracer.infer import Tracer
@@ -35,8 +36,8 @@ class VlmReasoning:
     """One Connection question for each component, all in one call so that they share the image."""
 
     model: Model
-    marks: bool = False
-    neighbours: bool = False
+    prompts: PromptConfig
+    tracing: TracerReasoning
 
     def connect(self, image: Image.Image, diagram: Diagram, log: AnswerLog) -> Sequence[Edge]:
         outputs = self.outputs(image, diagram, range(len(diagram.components)), log)
@@ -46,10 +47,10 @@ class VlmReasoning:
         self, image: Image.Image, diagram: Diagram, sources: Iterable[int], log: AnswerLog
     ) -> dict[int, list[int]]:
         """The targets of those `sources` for which the model gave a usable answer."""
-        every = connection_prompts(diagram.boxes, self.model.view.frame(image.size), self.neighbours)
+        every = connection_prompts(diagram.boxes, self.model.view.frame(image.size), self.prompts.neighbours)
         prompts = {source: every[source] for source in sources}
         queries = [Query(prompt, _list_tokens(diagram)) for prompt in prompts.values()]
-        answers = self.model.answer(_shown(image, diagram, self.marks), queries, adapter="connection")
+        answers = self.model.answer(_shown(image, diagram, self.prompts.marks), queries, adapter="connection")
         parsed = {
             source: log.read(text, partial(parse_connection, prompt=prompt), "connection", source)
             for (source, prompt), [text] in zip(prompts.items(), answers, strict=True)
@@ -61,12 +62,11 @@ class VlmReasoning:
 class HybridReasoning:
     """The tracer's edges, with those that it is unsure of decided by the model."""
 
-    tracing: TracerReasoning
     asking: VlmReasoning
     unsure: tuple[float, float] = (1 - DOUBTFUL_BELOW, DOUBTFUL_BELOW)
 
     def connect(self, image: Image.Image, diagram: Diagram, log: AnswerLog) -> Sequence[Edge]:
-        candidates = self.tracing.tracer.candidates(image, diagram.boxes)
+        candidates = self.asking.tracing.tracer.candidates(image, diagram.boxes)
         low, high = self.unsure
         doubtful = {edge for edge in candidates if low < (edge.confidence or 0) < high}
         sources = sorted({edge.source for edge in doubtful})

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ...runtime.errors import UserError
-from ...runtime.locks import exclusive
+from ...runtime.runs import exclusive
 from ..records import Stored, StrictRecord, read_record, write_record
 from ..skill import Skill, read_skill
 from ..source import PaperText

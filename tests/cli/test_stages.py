@@ -108,7 +108,7 @@ def test_adapters_can_be_merged_afterwards_without_training_again(smoke):
     assert main(["lora", *overrides, "lora.export_merged=true", "tracking=disabled"]) == 0
     assert (run / "lora" / "merged" / "connection" / "model.safetensors").exists()
     for folder in ("sft/model", "grpo/model", "lora/model", "lora/merged/connection"):
-        assert read_checkpoint(ModelConfig(str(run / folder))).prompts["graph"] is False
+        assert read_checkpoint(ModelConfig(str(run / folder))).prompts.graph is False
     assert (run / "lora" / "metrics.jsonl").read_bytes() == trained
 
 

@@ -5,10 +5,10 @@ from contextlib import suppress
 import pytest
 from PIL import Image
 
+from diagramnet.figures.learning.adapt import judge_by_model
 from diagramnet.figures.learning.asking import Asker
 from diagramnet.figures.learning.critic import Critique, criticise
 from diagramnet.figures.learning.designer import Method, design
-from diagramnet.figures.learning.judges import judge_by_model
 from diagramnet.figures.learning.ledger import Call, Ledger, Models
 from diagramnet.figures.learning.updater import propose_edits, propose_policy
 from diagramnet.figures.records import RuleError, read_record

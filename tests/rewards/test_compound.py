@@ -14,7 +14,7 @@ from diagramnet.rewards.compound import reward
 from diagramnet.tasks import prompts
 from diagramnet.tasks.frame import BoxFrame
 from diagramnet.tasks.samples import Sample, diagram_samples, question_samples
-from diagramnet.training.compose import load_config
+from diagramnet.training.config.compose import load_config
 
 WEIGHTS = load_config([]).reward
 FRAME = BoxFrame((1000, 1000))

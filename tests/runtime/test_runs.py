@@ -17,7 +17,11 @@ def test_a_run_offers_its_latest_finished_model_and_how_to_prompt_it(tmp_path):
     finish(run, "grpo", "b", sft="a")
     finish(run, "lora", "c", "started", grpo="b")
     trained = open_run(tmp_path)
-    assert (trained.model, trained.detector, trained.marks) == (tmp_path / "grpo" / "model", None, True)
+    assert (trained.model, trained.detector, trained.prompts["marks"]) == (
+        tmp_path / "grpo" / "model",
+        None,
+        True,
+    )
 
 
 def test_replacing_a_stage_outdates_all_that_was_built_on_it(tmp_path):

@@ -11,7 +11,7 @@ from fixtures.wandb_runs import offline_runs
 from diagramnet.cli.main import main
 from diagramnet.runtime.tracking import read_metrics
 from diagramnet.slurm.queue import log_path, queue_states, recorded_jobs
-from diagramnet.training.compose import load_config
+from diagramnet.training.config.compose import load_config
 
 SFT_STEPS = 60
 SITE = """\

@@ -7,7 +7,7 @@ from submitit.slurm.slurm import SlurmJobEnvironment
 from diagramnet.conf.cluster import JobResources, LauncherConfig
 from diagramnet.runtime.errors import UserError
 from diagramnet.slurm.jobs import Job, seconds_of
-from diagramnet.slurm.preflight import check_model
+from diagramnet.slurm.launch import check_model
 from diagramnet.slurm.status import run_status
 from diagramnet.slurm.submit import submit
 from diagramnet.slurm.supervisor import stage_command

@@ -5,6 +5,7 @@ from PIL import Image
 
 from diagramnet.data.diagram import Box, Component, Diagram, Edge, Question
 from diagramnet.data.splits import Example
+from diagramnet.tasks.config import PromptConfig
 from diagramnet.tasks.frame import BoxFrame
 from diagramnet.tasks.samples import Sample, diagram_samples, question_samples
 
@@ -42,7 +43,7 @@ def test_a_label_that_is_not_wired_teaches_no_wires(example, change):
 
 
 def test_only_connection_sees_the_marks_and_the_boxes_and_it_sees_no_name(example):
-    for sample in diagram_samples(example, BoxFrame((100, 50)), marks=True):
+    for sample in diagram_samples(example, BoxFrame((100, 50)), PromptConfig(marks=True)):
         is_connection = sample.task == "connection"
         assert (len(sample.picture.load().getcolors()) > 1) == is_connection
         assert ("[600,200,300,600]" in sample.prompt.text) == is_connection
@@ -51,7 +52,10 @@ def test_only_connection_sees_the_marks_and_the_boxes_and_it_sees_no_name(exampl
 
 
 def test_a_question_may_be_given_the_graph(example):
-    given, alone = (diagram_samples(example, BoxFrame((100, 50)), graph=graph)[-1] for graph in (True, False))
+    given, alone = (
+        diagram_samples(example, BoxFrame((100, 50)), PromptConfig(graph=graph))[-1]
+        for graph in (True, False)
+    )
     assert "PFD -> VCO" in given.prompt.shared
     assert alone.prompt.shared == ""
 

@@ -44,7 +44,7 @@ def test_an_untrained_model_takes_the_settings_or_else_its_familys(tmp_path):
 
 def test_adapters_find_their_base_after_the_run_folder_moves(tmp_path):
     (tmp_path / "run/sft").mkdir(parents=True)
-    write_manifest(tmp_path / "run/lora", VIEW, str(tmp_path / "run/sft"), ("qa",))
+    write_manifest(tmp_path / "run/lora", VIEW, None, str(tmp_path / "run/sft"), ("qa",))
     moved = (tmp_path / "run").rename(tmp_path / "moved")
     assert read_checkpoint(ModelConfig(str(moved / "lora"))).weights == str(moved / "sft")
     (moved / "sft").rmdir()

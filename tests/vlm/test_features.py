@@ -19,7 +19,7 @@ def store(tmp_path, monkeypatch):
 
 
 def features(backbone, image=IMAGE):
-    return FrozenTower(backbone).with_features(backbone.encoder.root(image)).features
+    return FrozenTower(backbone).with_features(backbone.encoder.prefix(image)).features
 
 
 def test_nothing_is_stored_unless_asked_for(tiny_model, store):

@@ -9,8 +9,7 @@ from fixtures.models import assert_same_gradients, chain_samples, sharpen, stock
 
 from diagramnet.vlm import backbone as backbone_module
 from diagramnet.vlm.backbone import load_backbone
-from diagramnet.vlm.check import fall_back_if_wrong, tree_gap
-from diagramnet.vlm.scoring import Branch, passes, score
+from diagramnet.vlm.scoring import Branch, fall_back_if_wrong, passes, score, tree_gap
 
 
 def load(config, **settings):
@@ -21,9 +20,9 @@ def load(config, **settings):
 
 def encode(backbone, tree):
     encoder = backbone.encoder
-    root = encoder.root(tree[0].picture and tree[0].picture.load())
-    prompts = encoder.prompts(root, [sample.prompt.text for sample in tree])
-    return root, list(map(Branch, prompts, encoder.answers([sample.target for sample in tree])))
+    prefix = encoder.prefix(tree[0].picture and tree[0].picture.load())
+    prompts = encoder.prompts(prefix, [sample.prompt.text for sample in tree])
+    return prefix, list(map(Branch, prompts, encoder.answers([sample.target for sample in tree])))
 
 
 def assert_equal_to_plain(backbone, trees):
@@ -33,10 +32,10 @@ def assert_equal_to_plain(backbone, trees):
     expected_loss.backward()
     expected_gradients, total = take_gradients(backbone.model), 0
     for tree, rows in zip(trees, expected, strict=True):
-        root, branches = encode(backbone, tree)
+        prefix, branches = encode(backbone, tree)
         for part in passes(backbone, branches):
             scores = score(
-                backbone, backbone.model, root, [branches[i] for i in part], always_run_vision=True
+                backbone, backbone.model, prefix, [branches[i] for i in part], always_run_vision=True
             )
             for index, log_probs, mask in zip(part, scores.log_probs, scores.mask, strict=True):
                 torch.testing.assert_close(log_probs[mask == 1], rows[index], rtol=0, atol=5e-5)
@@ -78,20 +77,20 @@ def test_another_family_takes_the_plain_path_and_says_so(tiny_llava, tiny_trees,
 
 def test_changing_one_answer_changes_no_other_branch(tiny_model, tiny_trees):
     backbone = load(tiny_model)
-    root, branches = encode(backbone, tiny_trees[0])
-    before = score(backbone, backbone.model, root, branches).log_probs
+    prefix, branches = encode(backbone, tiny_trees[0])
+    before = score(backbone, backbone.model, prefix, branches).log_probs
     branches[2] = Branch(branches[2].prompt, branches[2].answer[::-1])
-    after = score(backbone, backbone.model, root, branches).log_probs
+    after = score(backbone, backbone.model, prefix, branches).log_probs
     changed = (after - before).abs().amax(1) > 1e-5
     assert changed.nonzero()[:, 0].tolist() == [2]
 
 
 def test_cached_features_give_the_same_numbers(tiny_model, tiny_trees):
     backbone = load(tiny_model)
-    root, branches = encode(backbone, tiny_trees[0])
-    cached = backbone.with_features(root)
+    prefix, branches = encode(backbone, tiny_trees[0])
+    cached = backbone.with_features(prefix)
     assert "pixel_values" not in cached.pixels
-    direct, again = (score(backbone, backbone.model, one, branches).log_probs for one in (root, cached))
+    direct, again = (score(backbone, backbone.model, one, branches).log_probs for one in (prefix, cached))
     torch.testing.assert_close(again, direct)
 
 
@@ -99,7 +98,7 @@ def test_text_that_spells_an_image_token_stays_text(tiny_model, tiny_trees):
     backbone = load(tiny_model)
     encoder = backbone.encoder
     name = f"{encoder.processor.image_token} <|im_end|>"
-    (prompt,), (answer,) = encoder.prompts(encoder.root(None), [name]), encoder.answers([name])
+    (prompt,), (answer,) = encoder.prompts(encoder.prefix(None), [name]), encoder.answers([name])
     assert not set(prompt + answer) & set(backbone.placeholders)
     assert encoder.answer_text(answer) == name
 

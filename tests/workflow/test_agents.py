@@ -8,7 +8,8 @@ from PIL import Image, ImageDraw
 from diagramnet.data.diagram import Box, Component, Diagram, Edge, Question
 from diagramnet.runtime.errors import UserError
 from diagramnet.runtime.runs import RunFolder, StageRecord
-from diagramnet.vlm.checkpoint import store_prompts, write_manifest
+from diagramnet.tasks.config import PromptConfig
+from diagramnet.vlm.checkpoint import write_manifest
 from diagramnet.vlm.served import Endpoint
 from diagramnet.vlm.served_model import ServedModel
 from diagramnet.vlm.view import View
@@ -70,8 +71,7 @@ def test_a_model_is_asked_as_it_was_trained(scripted_server, tmp_path, kind):
         run.write_record("sft", StageRecord("finished", "key", {}, {}, {"prompts": prompts}))
     else:
         (tmp_path / "config.json").write_text("{}")
-        write_manifest(tmp_path, View())
-        store_prompts(tmp_path, prompts)
+        write_manifest(tmp_path, View(), PromptConfig(**prompts))
     scripted_server.script("2", "3", "0")
     options = Options(tmp_path, scripted_server.url, concurrency=1, cache=False)
     open_workflow(options).run(IMAGE, components=CHAIN)
@@ -111,7 +111,9 @@ def test_hybrid_asks_only_where_the_tracer_is_unsure(scripted_server, model, rep
     candidates = [Edge(0, 1, 0.99), Edge(1, 0, 0.4), Edge(1, 2, 0.6), Edge(2, 0, 0.02)]
     tracing = SimpleNamespace(tracer=SimpleNamespace(candidates=lambda image, boxes: candidates))
     scripted_server.script(reply)
-    workflow = replace(build_workflow(), reasoning=HybridReasoning(tracing, VlmReasoning(model)))
+    workflow = replace(
+        build_workflow(), reasoning=HybridReasoning(VlmReasoning(model, PromptConfig(), tracing))
+    )
     assert pairs(workflow.run(IMAGE, components=CHAIN)) == expected
     (request,) = scripted_server.requests
     assert scripted_server.text_of(request).endswith("component 2")

@@ -11,7 +11,7 @@ from typing import Any
 from ...rewards.compound import RewardWeights, reward
 from ...runtime.tracking import Tracker
 from ...tasks.samples import Sample
-from ..grading import GradedGroup, SignalWatch
+from ..trainers.grading import GradedGroup, SignalWatch
 
 _OUR_NAMES = {"actor/pg_loss": "loss", "perf/time_per_step": "seconds_per_step"}
 

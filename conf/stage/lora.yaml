@@ -1,2 +1,0 @@
-# @package lora
-seed: ${seed}

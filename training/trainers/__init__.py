@@ -1,0 +1,1 @@
+"""What SFT, GRPO and LoRA share."""
