@@ -17,7 +17,7 @@ def to_graphml(diagram: Diagram, title: str) -> str:
     for *_, attributes in graph.edges(data=True):
         _keep_scalars(attributes)
     content = io.BytesIO()
-    networkx.write_graphml(graph, content, named_key_ids=True)
+    networkx.write_graphml_xml(graph, content, named_key_ids=True)
     return content.getvalue().decode()
 
 

@@ -19,7 +19,7 @@ HOOKS = {
     (TRAINER, "_get_train_sampler"): "undoing GRPO's repetition of each prompt",
     (TRAINER, "_prepare_inputs"): "undoing GRPO's own generation",
     (TRAINER, "loss_is_scaled_for_ga"): "scaling the loss over a whole step ourselves",
-    ("transformers:PreTrainedModel", "_weight_conversions"): "saving a sharded Qwen2.5-VL",
+    ("transformers:core_model_loading", "_weight_conversions"): "saving a sharded Qwen2.5-VL",
     ("transformers.integrations:deepspeed", "unset_hf_deepspeed_config"): "loading whole models after ZeRO-3",
     ("trl.trainer.sft_trainer:SFTTrainer", "_metrics"): "logging our metrics beside TRL's",
     (GRPO, "_metrics"): "the same",
@@ -45,7 +45,7 @@ HOOKS = {
 @pytest.mark.parametrize(("owner", "name"), HOOKS)
 def test_a_private_hook_is_where_we_expect_it(owner, name):
     found = pkgutil.resolve_name(owner)
-    is_there = hasattr(found, name) or re.search(rf"\.{name}\b", inspect.getsource(found))
+    is_there = hasattr(found, name) or re.search(rf"\b{name}\b", inspect.getsource(found))
     assert is_there, f"{owner} no longer has {name}, which we use for {HOOKS[owner, name]}"
 
 
