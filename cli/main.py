@@ -19,6 +19,8 @@ class Command(NamedTuple):
 COMMANDS = {
     "Read diagrams": {
         "recognize": Command("recognize", "Read images, folders or PDFs into graphs"),
+        "solve": Command("solve", "Give a linear diagram's transfer functions", "control"),
+        "convert": Command("convert", "Write a recognised or corrected graph in another format"),
         "ask": Command("ask", "Answer a question about a diagram"),
         "score": Command("score", "Score predictions against labels"),
         "amsbench": Command("amsbench", "Run a model on AMSBench's questions"),

@@ -12,6 +12,7 @@ LAYERS = [
     "runtime",
     "data",
     "tasks",
+    "analysis",
     "rewards",
     "export",
     "eval",

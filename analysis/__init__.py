@@ -1,0 +1,1 @@
+"""What follows from a graph: transfer functions, loops, paths and exact answers."""
