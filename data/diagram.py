@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 Point = tuple[float, float]
 Author = Literal["model", "person"]
 QuestionKind = Literal["multiple_choice", "fill_in_the_blank"]
+ComponentKind = Literal["sum", "product", "gain", "block", "symbol"]
+Direction = Literal["in", "out"]
 
 
 class Box(NamedTuple):
@@ -69,22 +71,63 @@ class Component:
     author: Author | None = None
     unanswered: bool = False
     """A model gave no usable answer for its outputs, so it may have more than the edges say."""
+    kind: ComponentKind | None = None
+    text: str = ""
+    """What stands inside it, without pin labels. Maths is plain: `K/(s(s+2))`, `G_1(s)`, `z^-1`."""
+    caption: str = ""
+    """The name printed beside it."""
+    gain: str = ""
+    """Its transfer function as an expression, if one is printed: `K/(s*(s+2))`, `G_1`."""
+    text_confidence: float | None = None
+    group: str = ""
+    """The name of the frame around it."""
+    kind_confidence: float | None = None
 
     @property
-    def caption(self) -> str:
+    def shown_name(self) -> str:
         """For drawings, in which an unanswered component would pass for one with no outputs."""
         return f"{self.name} (outputs unknown)" if self.unanswered else self.name
 
 
 @dataclass(frozen=True, slots=True)
 class Edge:
-    """A directed connection between two indices into `Diagram.components`."""
+    """A wire between two indices into `Diagram.components`. Two wires with the same ends are two edges."""
 
     source: int
     target: int
     confidence: float | None = None
     route: tuple[Point, ...] = ()
     author: Author | None = None
+    sign: int = 1
+    """-1 into a minus input of a sum."""
+    label: str = ""
+    """The signal's name."""
+    sign_confidence: float | None = None
+    """The chance that `sign` is right, whichever it is."""
+
+
+@dataclass(frozen=True, slots=True)
+class Port:
+    """A signal that enters or leaves the diagram. One that reaches two components is two ports."""
+
+    name: str
+    direction: Direction
+    component: int
+    """An index into `Diagram.components`."""
+    sign: int = 1
+    confidence: float | None = None
+    sign_confidence: float | None = None
+    route: tuple[Point, ...] = ()
+    """The wire, in the direction of the signal."""
+    author: Author | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """A frame drawn around some components."""
+
+    name: str
+    box: Box
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,6 +149,8 @@ class Diagram:
     questions: tuple[Question, ...] = ()
     size: tuple[int, int] | None = None
     """Width and height of the image, where known."""
+    ports: tuple[Port, ...] = ()
+    groups: tuple[Group, ...] = ()
 
     @property
     def boxes(self) -> list[Box]:

@@ -36,7 +36,7 @@ def row_major_order(boxes: Sequence[Box]) -> list[int]:
 
 
 def reindex(diagram: Diagram, order: Sequence[int]) -> Diagram:
-    """The diagram with the components at `order`, in that order, and the edges between them."""
+    """The diagram with the components at `order`, in that order, and their edges and ports."""
     moved = {old: new for new, old in enumerate(order)}
     edges = [
         replace(edge, source=moved[edge.source], target=moved[edge.target])
@@ -44,7 +44,11 @@ def reindex(diagram: Diagram, order: Sequence[int]) -> Diagram:
         if edge.source in moved and edge.target in moved
     ]
     edges.sort(key=lambda edge: (edge.source, edge.target))
-    return replace(diagram, components=tuple(diagram.components[i] for i in order), edges=tuple(edges))
+    ports = [
+        replace(port, component=moved[port.component]) for port in diagram.ports if port.component in moved
+    ]
+    components = tuple(diagram.components[i] for i in order)
+    return replace(diagram, components=components, edges=tuple(edges), ports=tuple(ports))
 
 
 def in_row_major_order(diagram: Diagram) -> Diagram:

@@ -9,7 +9,7 @@ _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
 
 def to_dot(diagram: Diagram, title: str) -> str:
     lines = ["rankdir=LR", "node [shape=box]"]
-    lines += [f"n{i} [label={_quoted(c.caption)}]" for i, c in enumerate(diagram.components, 1)]
+    lines += [f"n{i} [label={_quoted(c.shown_name)}]" for i, c in enumerate(diagram.components, 1)]
     lines += [
         f"n{edge.source + 1} -> n{edge.target + 1}" + (" [style=dashed]" if is_doubtful(edge) else "")
         for edge in diagram.edges

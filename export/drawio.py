@@ -16,7 +16,7 @@ def to_drawio(diagram: Diagram, title: str) -> str:
     page, boxes = Page(title), diagram.boxes
     for number, component in enumerate(diagram.components, 1):
         page.add_shape(
-            f"n{number}", component.caption, "whiteSpace=wrap;html=0;", component.box.scaled(scale, scale)
+            f"n{number}", component.shown_name, "whiteSpace=wrap;html=0;", component.box.scaled(scale, scale)
         )
     for number, edge in enumerate(diagram.edges, 1):
         ends = f"n{edge.source + 1}", f"n{edge.target + 1}"

@@ -10,7 +10,7 @@ _MARKUP = re.compile(r"""[!"#$%&'*:;<>@\[\\\]^_`{|}~ﬂ¶]|^[-+]|[.)](?= )|(?<=d
 
 
 def to_mermaid(diagram: Diagram, title: str) -> str:
-    lines = [f'n{i}["{_escaped(c.caption)}"]' for i, c in enumerate(diagram.components, 1)]
+    lines = [f'n{i}["{_escaped(c.shown_name)}"]' for i, c in enumerate(diagram.components, 1)]
     lines += [
         f"n{edge.source + 1} {'-.->' if is_doubtful(edge) else '-->'} n{edge.target + 1}"
         for edge in diagram.edges

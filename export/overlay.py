@@ -48,7 +48,7 @@ def draw_overlay(image: Image.Image, diagram: Diagram) -> Image.Image:
         if component.name.strip():
             _tag(
                 draw,
-                replace(component, name=_short_name(component.name)).caption,
+                replace(component, name=_short_name(component.name)).shown_name,
                 component.box[:2],
                 BOX_COLOUR,
                 text_size,

@@ -22,7 +22,7 @@ def to_verilog(diagram: Diagram, title: str) -> str:
         ports += [("output", "out", f"w_{name}")] if name in drivers else []
         declared = ", ".join(f"{direction} wire {port}" for direction, port, _ in ports)
         connected = ", ".join(f".{port}({wire})" for _, port, wire in ports)
-        modules.append(f'// Block "{component.caption}"\nmodule {top}_{name} ({declared});\nendmodule\n\n')
+        modules.append(f'// Block "{component.shown_name}"\nmodule {top}_{name} ({declared});\nendmodule\n\n')
         instances.append(f"  {top}_{name} u_{name} ({connected});\n")
     wires = [f"  wire w_{name};\n" for name in names if name in drivers]
     return "".join([*modules, f"module {top};\n", *wires, "\n", *instances, "endmodule\n"])

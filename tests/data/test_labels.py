@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from diagramnet.data import schema
 from diagramnet.data.contest import ContestFile, to_contest
-from diagramnet.data.diagram import Box, Component, Diagram, Edge
+from diagramnet.data.diagram import Box, Component, Diagram, Edge, Group, Port
 from diagramnet.data.labels import read_diagram, read_questions
 from diagramnet.data.native import NativeFile, to_native, write_native
 from diagramnet.runtime.atomic import write_json
@@ -43,7 +43,36 @@ def test_native_file_keeps_everything(tmp_path):
     write_native(tmp_path / "a.json", LOOP)
     assert read_diagram(tmp_path / "a.json") == LOOP
     content = json.loads((tmp_path / "a.json").read_bytes())
-    assert (content["version"], content["components"][0]["inputs"]) == (1, ["÷N"])
+    assert (content["version"], content["components"][0]["inputs"]) == (2, ["÷N"])
+
+
+def test_native_file_keeps_what_the_diagram_says(saved):
+    adder = Component("Sum", Box(0, 0, 9, 9), kind="sum", kind_confidence=0.9)
+    plant = Component(
+        "G",
+        Box(20, 0, 29, 9),
+        kind="block",
+        text="G(s)",
+        caption="Plant",
+        gain="G",
+        text_confidence=0.0,
+        group="Rig",
+    )
+    diagram = Diagram(
+        (adder, plant),
+        (Edge(0, 1, label="E(s)"), Edge(1, 0, sign=-1, sign_confidence=0.7), Edge(1, 0)),
+        ports=(Port("R(s)", "in", 0, -1, 0.9, 0.8, ((0, 1), (2, 3)), "model"), Port("", "out", 1)),
+        groups=(Group("Rig", Box(15, 0, 40, 20)),),
+    )
+    assert read_diagram(saved(to_native(diagram))) == diagram
+    assert read_diagram(saved(edited(to_native(diagram), "edges.1.sign", "-"))) == diagram
+    assert to_contest(diagram)["task1"][1]["Connection"]["output"] == ["Sum"]
+
+
+def test_version_1_has_no_parallel_wires(saved):
+    content = to_native(replace(chain("AB"), edges=(Edge(0, 1), Edge(0, 1))))
+    assert len(read_diagram(saved(content)).edges) == 2
+    assert len(read_diagram(saved(edited(content, "version", 1))).edges) == 1
 
 
 def test_version_1_stays_readable(saved):
@@ -88,7 +117,7 @@ def test_whatever_a_model_found_is_written_readably(write, model):
     found = Diagram(components, (Edge(0, 0), Edge(0, 1), Edge(0, 1)), size=(100, 50))
     diagram = model.model_validate(json.loads(json.dumps(write(found)))).to_diagram()
     assert [component.name for component in diagram.components] == ["Sum1", "Sum2", "Sum3"]
-    assert diagram.edges == (Edge(0, 1),)
+    assert set(diagram.edges) == {Edge(0, 1)}
 
 
 @pytest.mark.parametrize("write", [to_contest, to_native])
@@ -149,7 +178,10 @@ def test_questions_file(saved):
         (to_contest, "task1.2.Component", "PFD", "task1[2].Component: 'PFD' names two"),
         (to_contest, "task1", None, "task1: missing"),
         (to_contest, "task2.0.type", "essay", "task2[0].type:"),
-        (to_native, "version", 2, "version: this release reads up to version 1"),
+        (to_native, "version", 3, "version: format version 3 needs a newer release"),
+        (to_native, "edges.0.sign", 2, "edges[0].sign: Input should be 1 or -1"),
+        (to_native, "components.0.kind", "adder", "components[0].kind:"),
+        (to_native, "ports", [{"direction": "in", "component": "LPF"}], "ports[0].component: 'LPF' is not"),
         (to_native, "size", [640, 360], "size: made for a 640×360 image"),
         (to_native, "edges.0.target", "LPF", "edges[0].target: 'LPF' is not a"),
         (to_native, "edges.0.confidence", 98, "edges[0].confidence:"),
