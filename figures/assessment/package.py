@@ -1,11 +1,9 @@
 """The offline assessment page, and the way from its answers back to skills.
 
-The page holds no skill name, prompt or file name. The key to its figures stays in the run's folder.
+The page holds no skill name, prompt or file name.
 """
 
 import base64
-import json
-import random
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Literal
@@ -16,19 +14,13 @@ from pydantic import Field
 from ...data.diagram import Author
 from ...runtime.errors import UserError
 from ...runtime.versions import FORMAT_VERSION
-from ..learning.archive import Cell
 from ..learning.studio import encode_png, load_figure
-from ..records import RuleError, Stored, StrictRecord, Text, digest, read_record, write_record
+from ..records import RuleError, Stored, StrictRecord, Text, read_record
 from ..selection import DIMENSIONS
+from .keys import Key, origins, read_keys, write_key
 from .labels import LABELS, PROPOSITION_ISSUE, Assessment, CentralError, Label
 from .propositions import Proposition
 from .study import Study, undrawn
-
-
-class Key(Stored):
-    figures: dict[str, Cell]
-    """By the name that the page shows."""
-    propositions: dict[str, list[Proposition]]
 
 
 class Judgement(StrictRecord):
@@ -51,10 +43,6 @@ class Answers(Stored):
     figures: dict[str, FigureAnswers]
 
 
-def _key_path(study: Study, package: str) -> Path:
-    return study.archive.path / "keys" / f"{package}.json"
-
-
 def build_page(study: Study, propositions: Mapping[str, list[Proposition]]) -> str:
     for name, paper in study.papers.items():
         if unknown := {block for item in propositions[name] for block in item.blocks} - set(paper.by_id):
@@ -63,27 +51,21 @@ def build_page(study: Study, propositions: Mapping[str, list[Proposition]]) -> s
             )
     if not study.figures:
         raise UserError(f"{study.archive.path}: every design failed, so there is no figure to assess")
-    texts = [item.text for items in propositions.values() for item in items]
-    package = digest(json.dumps([[(cell.key, f.sha256) for cell, f in study.figures.items()], texts]))[:16]
-    path = _key_path(study, package)
-    if not path.is_file():  # A page that is built again must fit the answers already given.
-        cells = random.SystemRandom().sample(list(study.figures), len(study.figures))
-        cells.sort(key=lambda cell: list(study.papers).index(cell.paper))
-        names = {f"Figure {number}": cell for number, cell in enumerate(cells, 1)}
-        write_record(path, Key(figures=names, propositions=dict(propositions)))
+    key = write_key(study, propositions)
     figures = [
         {
             "name": name,
             "paper": cell.paper,
             "png": base64.b64encode(encode_png(load_figure(study.archive, study.figures[cell]))).decode(),
         }
-        for name, cell in read_record(Key, path).figures.items()
+        for name, cell in key.figures.items()
     ]
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("page")), autoescape=True
     )
     return templates.get_template("page.html").render(
-        package=package,
+        package=key.package,
+        origins={package: origins(key, other) for package, other in read_keys(study).items()},
         format_version=FORMAT_VERSION,
         papers=study.papers,
         propositions=propositions,
@@ -96,9 +78,12 @@ def build_page(study: Study, propositions: Mapping[str, list[Proposition]]) -> s
 def collect(study: Study, path: Path) -> list[Assessment]:
     """The saved answers, with each figure's skill restored."""
     answers = read_record(Answers, path)
-    if not _key_path(study, answers.package).is_file():
-        raise UserError(f"{path}: these answers are for a page of another run")
-    key = read_record(Key, _key_path(study, answers.package))
+    key = read_keys(study).get(answers.package)
+    if key is None:
+        raise UserError(
+            f"{path}: these answers are for a page of another run, of other pictures, or whose key "
+            f"keys/{answers.package}.json is gone, so it is unknown which figures they speak of"
+        )
     if problems := [
         f"{name} {problem}" for name in key.figures for problem in _gaps(name, key, answers.figures)
     ]:

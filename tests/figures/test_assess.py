@@ -1,13 +1,18 @@
 import base64
 import io
 import json
+import random
 
 import pytest
 from PIL import Image
+from playwright.sync_api import expect
 
+from diagramnet.figures.assessment.keys import Key
 from diagramnet.figures.assessment.labels import read_assessments
+from diagramnet.figures.records import read_record
 
 HOSTILE = "</script><img src=x onerror=alert(1)> {{ 7 * 7 }}"
+BY_HEIGHT = {("S0", ("cannot_judge",) * 2), ("S1", ("correct",) * 2)}
 
 
 @pytest.fixture
@@ -27,11 +32,49 @@ def run(figures, model, prose, papers, skill, tmp_path):
     return tmp_path / "run"
 
 
+@pytest.fixture
+def page(browser, run):
+    errors = []
+    with browser.new_page() as opened:
+        opened.on("pageerror", errors.append)
+        opened.on("dialog", lambda dialog: dialog.accept())
+        opened.goto(run.with_name("page.html").as_uri())
+        yield opened
+    assert errors == []
+
+
 def save(page, path):
     with page.expect_download() as download:
         page.click("#save")
     download.value.save_as(path)
     return path
+
+
+def answer_by_height(page):
+    """Everything is correct in the pictures of S1, and cannot be judged in those of S0."""
+    for rank, form in enumerate(page.locator("form").all(), 1):
+        picture = base64.b64decode(form.locator("img").get_attribute("src").partition(",")[2])
+        label = "correct" if Image.open(io.BytesIO(picture)).height == 41 else "cannot_judge"
+        for choice in form.locator(f"[value={label}], [value=no], [type=radio][value='4']").all():
+            choice.dispatch_event("click")
+        form.locator("[name=unsupported]").fill("0")
+        form.locator("[name=rank]").select_option(str(rank))
+
+
+def credited(figures, run, answers):
+    labels = answers.with_suffix(".csv")
+    figures("assess", run, "--answers", answers, "--out", labels, "--force")
+    return {(unit.skill, unit.labels) for unit in read_assessments(labels) if unit.labelled_by}
+
+
+def rebuild(figures, run):
+    items = run.with_name("items.csv")
+    figures("assess", run, "--propositions", items, "--out", run.with_name("page.html"), "--force")
+
+
+def reverse_the_next_shuffle(monkeypatch, key):
+    cells = list(read_record(Key, key).figures.values())
+    monkeypatch.setattr(random.SystemRandom, "sample", lambda *_: cells[::-1])
 
 
 def test_answers_go_from_the_page_to_the_analysis(figures, browser, run, tmp_path):
@@ -47,13 +90,7 @@ def test_answers_go_from_the_page_to_the_analysis(figures, browser, run, tmp_pat
     save(page, tmp_path / "answers.json")
     assert "Figure 1 lacks relation 1, relation 2, central_error" in figures(*collect, status=2)
 
-    for rank, form in enumerate(page.locator("form").all(), 1):
-        picture = base64.b64decode(form.locator("img").get_attribute("src").partition(",")[2])
-        label = "correct" if Image.open(io.BytesIO(picture)).height == 41 else "cannot_judge"
-        for choice in form.locator(f"[value={label}], [value=no], [type=radio][value='4']").all():
-            choice.dispatch_event("click")
-        form.locator("[name=unsupported]").fill("0")
-        form.locator("[name=rank]").select_option(str(rank))
+    answer_by_height(page)
     page.reload()
     assert page.inner_text("#status") == "3 of 3 figures complete"
     save(page, tmp_path / "answers.json")
@@ -85,3 +122,78 @@ def test_the_page_can_be_rebuilt_but_refuses_foreign_answers_and_changed_figures
     assert "another run" in figures(*collect, status=2)
     Image.new("RGB", (9, 9)).save(next(run.glob("figures/*/figure.png")))
     assert "changed since it was drawn" in figures(*build, status=2)
+
+
+def test_answers_to_another_shuffle_are_refused(figures, page, run, tmp_path, monkeypatch):
+    answer_by_height(page)
+    answers = save(page, tmp_path / "answers.json")
+    (key,) = run.glob("keys/*.json")
+    reverse_the_next_shuffle(monkeypatch, key)
+    key.unlink()
+    rebuild(figures, run)
+    assert key.name in figures("assess", run, "--answers", answers, "--out", tmp_path / "a.csv", status=2)
+    page.reload()
+    page.set_input_files("#load", answers)
+    expect(page.locator("#notice")).to_contain_text("not loaded: they belong to another page")
+    assert page.locator("form input:checked").count() == 0
+
+
+def test_correcting_a_proposition_keeps_the_other_answers(figures, page, run, tmp_path):
+    answer_by_height(page)
+    page.locator("[name=issue0]").first.check()
+    answers = save(page, tmp_path / "answers.json")
+    (tmp_path / "items.csv").write_text("paper,relation,proposition\nalpha,1,B\nalpha,2,Corrected\n")
+    rebuild(figures, run)
+
+    page.reload()
+    expect(page.locator("h3 small")).to_have_text(["1 to answer"] * 3)
+    expect(page.locator("#notice")).to_contain_text("Your answers are kept")
+    page.evaluate("localStorage.clear()")
+    page.reload()
+    page.set_input_files("#load", answers)
+    expect(page.locator("h3 small")).to_have_text(["1 to answer"] * 3)
+    for choice in page.locator("[name=label1][value=omitted]").all():
+        choice.dispatch_event("click")
+    assert credited(figures, run, save(page, answers)) == {
+        ("S0", ("cannot_judge", "omitted")),
+        ("S1", ("correct", "omitted")),
+    }
+
+
+def test_the_first_release_keys_and_answers_open_whatever_their_shuffle(figures, page, run, tmp_path):
+    answer_by_height(page)
+    given = json.loads(save(page, tmp_path / "answers.json").read_text())
+    key = json.loads(next(run.glob("keys/*.json")).read_text())
+    del key["pictures"]
+    for record in (key, given):
+        record["figures"] = dict(zip(record["figures"], reversed(record["figures"].values()), strict=True))
+    (run / "keys" / f"{'f' * 16}.json").write_text(json.dumps(key))
+    old = tmp_path / "old.json"
+    old.write_text(json.dumps(given | {"package": "f" * 16}))
+    assert credited(figures, run, old) == BY_HEIGHT
+
+    rebuild(figures, run)
+    page.evaluate("localStorage.clear()")
+    page.reload()
+    page.set_input_files("#load", old)
+    expect(page.locator("#status")).to_have_text("3 of 3 figures complete")
+    assert credited(figures, run, save(page, tmp_path / "new.json")) == BY_HEIGHT
+
+
+def test_scrolling_changes_no_count_and_keeps_the_figure_in_view(page):
+    page.set_viewport_size({"width": 1000, "height": 400})
+    expect(page.locator("#instructions")).to_contain_text("It does not show the relation")
+    form = page.locator("form").first
+    count = form.locator("[name=unsupported]")
+    count.fill("2")
+    count.hover()
+    before = page.evaluate("scrollY")
+    page.mouse.wheel(0, 150)
+    page.wait_for_function("before => scrollY >= before + 149", arg=before)
+    expect(count).to_have_value("2")
+    header = page.locator("header").bounding_box()
+    assert form.locator("fieldset").first.bounding_box()["y"] < header["height"]
+    assert header["height"] < form.locator("img").bounding_box()["y"] < 200
+
+    count.fill("1.5")
+    expect(form.locator("h3 small")).to_have_text("the count must be a whole number")
