@@ -1,0 +1,201 @@
+"""Arithmetic as a tree. Text is only ever parsed, never run, and nothing here needs SymPy."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from ..runtime.errors import UserError
+
+MAX_CHARACTERS = 2_000
+_MAX_DEPTH = 40
+
+FUNCTIONS = ("exp", "sqrt")
+_SMALL_GREEK = {
+    letter: unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
+    for letter in "αβγδεζηθικλμνξοπρστυφχψω"
+}
+GREEK = _SMALL_GREEK | {letter.upper(): name.title() for letter, name in _SMALL_GREEK.items()}
+NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+
+_TOKEN = re.compile(rf"(\s*)(?:({NUMBER})|([^\W\d_]\w*)|(\*\*|\S))")
+_SUPERSCRIPT = re.compile("[⁻⁺⁰¹²³⁴-⁹]+")
+_SUBSCRIPT = re.compile("[₀-₉]+")
+_LOOKALIKES = str.maketrans("−–—‐×∗·⋅•’′∆⁄[]{}", "----*****''Δ/()()")
+
+
+class NotArithmetic(UserError):
+    """The text is no formula that we can compute with."""
+
+
+class Token(NamedTuple):
+    kind: Literal["number", "name", "mark"]
+    text: str
+    is_spaced: bool = False
+    """A space stands before it."""
+
+
+class Node(NamedTuple):
+    """A `number` or a `name` with its text, or one of `+ - * / ** neg exp sqrt` with its operands."""
+
+    operator: str
+    operands: tuple["Node", ...] = ()
+    text: str = ""
+
+    def walk(self) -> Iterator["Node"]:
+        pending: list[Node] = [self]
+        while pending:
+            node = pending.pop()
+            yield node
+            pending += node.operands
+
+    @property
+    def names(self) -> set[str]:
+        return {node.text for node in self.walk() if node.operator == "name"}
+
+
+def parse_expression(text: str) -> Node:
+    """An expression such as a `gain`. Each name is one symbol. `^` and `2s` are taken as people mean them."""
+    tokens = []
+    for space, number, name, mark in _TOKEN.findall(normalized(text)):
+        kind = "number" if number else "name" if name else "mark"
+        tokens.append(Token(kind, number or spelt_out(name) or mark, bool(space)))
+    return parse_tokens(tokens)
+
+
+def parse_tokens(tokens: Sequence[Token]) -> Node:
+    parser = _Parser(tokens)
+    tree = parser.sum()
+    if parser.next.text:
+        raise NotArithmetic(f"{parser.next.text!r} is out of place")
+    return tree
+
+
+def normalized(text: str) -> str:
+    """One spelling for each operator, bracket, index and exponent."""
+    if len(text) > MAX_CHARACTERS:
+        raise NotArithmetic(f"it is longer than {MAX_CHARACTERS} characters")
+    text = _SUPERSCRIPT.sub(r"^(\g<0>)", text)
+    text = _SUBSCRIPT.sub(r"_\g<0>", text)
+    return unicodedata.normalize("NFKC", text).translate(_LOOKALIKES).strip()
+
+
+def spelt_out(name: str) -> str:
+    """`ω_n` as `omega_n`, and `Δτ` as `Delta_tau`."""
+    parts = re.findall(r"[Α-ω][0-9]*|[^_Α-ω]+", name)
+    if not any(part[0] in GREEK for part in parts):
+        return name
+    return "_".join(GREEK.get(part[0], part[0]) + part[1:] for part in parts)
+
+
+_BINDING = {"+": 1, "-": 1, "*": 2, "/": 2, "neg": 3, "**": 4}
+_ATOM = 5
+
+
+def written(node: Node) -> str:
+    """The tree with explicit `*` and `**`, and no more brackets than it needs."""
+    if not node.operands:
+        return node.text
+    if node.operator in FUNCTIONS:
+        return f"{node.operator}({written(node.operands[0])})"
+    if node.operator == "neg":
+        return "-" + _bracketed(node.operands[0], _BINDING["**"])
+    left, right = node.operands
+    if node.operator == "**":
+        return _bracketed(left, _ATOM) + "**" + _bracketed(right, _BINDING["neg"])
+    binding = _BINDING[node.operator]
+    needs_brackets_if_equal = node.operator in ("-", "/")
+    return _bracketed(left, binding) + node.operator + _bracketed(right, binding + needs_brackets_if_equal)
+
+
+def _bracketed(node: Node, least_binding: int) -> str:
+    text = written(node)
+    return text if _BINDING.get(node.operator, _ATOM) >= least_binding else f"({text})"
+
+
+class _Parser:
+    """Recursive descent. Factors side by side bind tighter than `/`, so `K/s(s+2)` divides by both."""
+
+    _MAX_TOKENS = 400  # a long sum is a deep tree, which its readers descend by recursion
+
+    def __init__(self, tokens: Sequence[Token]) -> None:
+        if len(tokens) > self._MAX_TOKENS:
+            raise NotArithmetic(f"it has more than {self._MAX_TOKENS} terms and operators")
+        self._tokens = [*tokens, Token("mark", "")]
+        self._position = 0
+        self._depth = 0
+
+    @property
+    def next(self) -> Token:
+        return self._tokens[self._position]
+
+    def sum(self) -> Node:
+        tree = self._product()
+        while self.next.text in ("+", "-"):
+            tree = Node(self._take().text, (tree, self._product()))
+        return tree
+
+    def _product(self) -> Node:
+        tree = self._side_by_side()
+        while self.next.text in ("*", "/") or self._starts_factor():
+            operator = "*" if self._starts_factor() else self._take().text
+            tree = Node(operator, (tree, self._side_by_side()))
+        return tree
+
+    def _side_by_side(self) -> Node:
+        tree = self._signed()
+        while self._starts_factor():
+            before = self._tokens[self._position - 1]
+            if before.kind == self.next.kind == "number":
+                raise NotArithmetic(f"no operator stands between {before.text} and {self.next.text}")
+            if self.next.is_spaced and not before.kind == self.next.kind == "name":
+                break  # `3/8 z^-2` is three eighths of a delay
+            tree = Node("*", (tree, self._signed()))
+        return tree
+
+    def _signed(self) -> Node:
+        self._depth += 1
+        if self._depth > _MAX_DEPTH:
+            raise NotArithmetic(f"it is nested more than {_MAX_DEPTH} deep")
+        if self.next.text in ("+", "-"):
+            is_negative = self._take().text == "-"
+            tree = Node("neg", (self._signed(),)) if is_negative else self._signed()
+        else:
+            tree = self._power()
+        self._depth -= 1
+        return tree
+
+    def _power(self) -> Node:
+        base = self._atom()
+        if self.next.text not in ("^", "**"):
+            return base
+        is_printed = self._take().text == "^"
+        if is_printed and base.text == "e":
+            is_bracketed = self.next.text == "("
+            return Node("exp", (self._atom() if is_bracketed else self._side_by_side(),))  # `e^-sT`
+        return Node("**", (base, self._signed()))
+
+    def _atom(self) -> Node:
+        token = self._take()
+        if token.text in FUNCTIONS:
+            return Node(token.text, (self._signed() if self.next.text != "(" else self._atom(),))
+        if token.kind != "mark":
+            return Node(token.kind, text=token.text)
+        if token.text != "(":
+            raise NotArithmetic(f"{token.text!r} is out of place")
+        tree = self.sum()
+        if self.next.text != ")":
+            raise NotArithmetic(
+                f"{self.next.text!r} is out of place" if self.next.text else "a `)` is missing"
+            )
+        self._take()
+        return tree
+
+    def _starts_factor(self) -> bool:
+        return self.next.kind != "mark" or self.next.text == "("
+
+    def _take(self) -> Token:
+        if not self.next.text:
+            raise NotArithmetic("it ends too early")
+        self._position += 1
+        return self._tokens[self._position - 1]
