@@ -40,6 +40,9 @@ def main(argv: list[str]) -> int:
             )
         scores[task] = score_cases(asked, [_answer(workflow, case) for case in progress(asked, TASKS[task])])
     report_usage(workflow)
+    client = getattr(workflow.model, "client", None)
+    if client:
+        client.check_scorable()
     print(
         json.dumps(scores) if arguments.json else _table({TASKS[task]: row for task, row in scores.items()})
     )

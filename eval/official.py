@@ -14,7 +14,7 @@ def task1_parts(
     """S1, S2 and S3. `pairs` maps predicted components to labelled ones."""
     paired = [(label.ports[i], prediction.ports[j]) for j, i in pairs.items()]
     counted = sum(gold.counts == guess.counts for gold, guess in paired)
-    connected = sum(_same_neighbours(gold, guess, pairs) for gold, guess in paired)
+    connected = sum(same_neighbours(gold, guess, pairs) for gold, guess in paired)
     labelled, predicted = len(label.ports), len(prediction.ports)
     return (
         _f1(len(pairs), predicted, labelled),
@@ -44,7 +44,7 @@ def given_answers(asked: Sequence[Question], answered: Sequence[Question]) -> li
     return [queue.popleft() if queue else "" for queue in queues]
 
 
-def _same_neighbours(gold: Claims, guess: Claims, pairs: Mapping[int, int]) -> bool:
+def same_neighbours(gold: Claims, guess: Claims, pairs: Mapping[int, int]) -> bool:
     sides = (gold.inputs, guess.inputs), (gold.outputs, guess.outputs)
     return all(sorted(right) == sorted(pairs[j] for j in given if j in pairs) for right, given in sides)
 

@@ -12,7 +12,7 @@ from ..data.geometry import match_boxes
 from .diagnostics import EdgeVerdicts, judge_edges, judge_names
 from .intervals import bootstrap
 from .official import final_score, given_answers, same_answer, task1_parts, task1_score
-from .submission import Submission
+from .submission import Claims, Submission
 
 TITLES = {
     "S1": "S1 boxes",
@@ -43,6 +43,8 @@ class ImageScore:
     edges: EdgeVerdicts
     stray_edges: int
     names: dict[int, bool]
+    label_claims: tuple[Claims, ...]
+    predicted_claims: tuple[Claims, ...]
 
     @property
     def task1(self) -> float:
@@ -143,6 +145,8 @@ def score_image(label: Submission, prediction: Submission | None) -> ImageScore:
         edges=judge_edges(gold, guess, pairs),
         stray_edges=sheet.stray_edges,
         names=judge_names(gold, guess, pairs),
+        label_claims=label.ports,
+        predicted_claims=sheet.ports,
     )
 
 

@@ -1,4 +1,4 @@
-"""Strict parsers for the answers to `tasks.py`. Spacing and code fences are forgiven; guessing is not."""
+"""Strict parsers for the answers to `prompts.py`. Spacing and code fences are forgiven; guessing is not."""
 
 import json
 import re
@@ -13,10 +13,39 @@ _BOX = re.compile(rf"\[{_NUMBER},{_NUMBER},{_NUMBER},{_NUMBER}\]")
 _FENCE = re.compile(r"```(?:[a-z]*\n)?(.*)```", re.DOTALL)
 _MARK = re.compile(rf"\b{ANSWER_MARK}|答案[:：]")
 _LETTER = re.compile(r"\(?([A-Za-z])(?:[.)．、:].*)?")
+# How the model families open and close the thinking that precedes an answer.
+_THINKING_TAGS = {
+    **{f"<{tag}>": f"</{tag}>" for tag in ("think", "thinking", "thought", "reasoning", "seed:think")},
+    "[THINK]": "[/THINK]",
+    "◁think▷": "◁/think▷",
+    "<|begin_of_thought|>": "<|end_of_thought|>",
+    "<|channel>thought": "<channel|>",
+    "<|channel|>analysis": "<|channel|>final<|message|>",
+}
+_THINKING_STARTS = re.compile("|".join(map(re.escape, _THINKING_TAGS)), re.IGNORECASE)
+_THINKING_ENDS = re.compile("|".join(map(re.escape, _THINKING_TAGS.values())), re.IGNORECASE)
+_ANSWER_TAGS = re.compile(r"\A<answer>|</answer>\Z|<\|(?:begin|end)_of_(?:box|solution)\|>")
 
 
 class Unparsable(ValueError):
     """A model's answer is not in the form asked for. Never to be taken for an empty answer."""
+
+
+def split_thinking(reply: str) -> tuple[str, str]:
+    """What a reasoning model wrote to itself, and its answer. Thinking that never ends leaves no answer."""
+    thinking = ""
+    answer = reply.strip()
+    while not answer.startswith(("{", '["', "[{", "```")):  # In JSON, a tag is only quoted.
+        start = _THINKING_STARTS.search(answer)
+        end = _THINKING_ENDS.search(answer)
+        if not (start or end):
+            break
+        last = end.end() if end else len(answer)
+        # A chat template may hold the opening tag, and then the reply has only the closing one.
+        first = start.start() if start and start.start() < last else 0
+        thinking += answer[first:last]
+        answer = (answer[:first] + answer[last:]).strip()
+    return thinking, _ANSWER_TAGS.sub("", answer).strip()
 
 
 def _unfenced(text: str) -> str:

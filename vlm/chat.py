@@ -1,16 +1,18 @@
 """A chat and its reply, and their form on the wire."""
 
 import base64
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 from openai.types.chat import ChatCompletion
 from PIL import Image
 
 from ..data.images import encode_image
+from ..tasks.answers import split_thinking
 
 Failure = Literal["refused", "empty", "cut off", "failed"]
+CUT_OFF = "the reply reached the token limit"
 
 
 @dataclass(frozen=True)
@@ -20,11 +22,16 @@ class Chat:
     parts: Sequence[str | Image.Image]
     system: str = ""
     max_tokens: int = 1024
+    """For the answer. A model that thinks first is given more."""
     temperature: float = 0.0
     top_p: float | None = None
     sample: int = 0
     """Which independent draw this is. Equal chats with different numbers are cached apart."""
     json: bool = False
+    whole: bool = False
+    """A reply that is cut off is of no use. If it might be unmarked thinking, it is asked for again."""
+    extra: Mapping[str, float] = field(default_factory=dict)
+    """Sampling parameters that only some servers know. One that is rejected by name is left out."""
 
 
 class TokenCounts(NamedTuple):
@@ -41,6 +48,8 @@ class Reply:
     problem: Failure | None = None
     detail: str = ""
     tokens: TokenCounts = field(default=TokenCounts(), compare=False)
+    has_thought: bool = field(default=False, compare=False)
+    """The model thought before it answered. `text` holds none of that."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +78,7 @@ def chat_requests(chats: Sequence[Chat]) -> list[dict[str, Any]]:
             "temperature": chat.temperature,
             "top_p": chat.top_p,
             "response_format": {"type": "json_object"} if chat.json else None,
+            **chat.extra,
         }
         return {"messages": messages} | {name: value for name, value in settings.items() if value is not None}
 
@@ -79,14 +89,42 @@ def read_reply(response: ChatCompletion) -> Reply:
     tokens = read_tokens(response)
     try:
         choice = response.choices[0]
-        text, refusal = (choice.message.content or "").strip(), choice.message.refusal
-    except (AttributeError, IndexError, TypeError):  # The client passes on whatever came with status 200.
+        parts = _content_parts(choice.message.model_dump(warnings=False))
+        thinking, text = split_thinking("".join(parts["text"]))
+        refusal = " ".join(parts["refusal"])
+    except (AttributeError, LookupError, TypeError):  # The client passes on whatever came with status 200.
         return Reply("", "failed", "the reply is not a chat completion", tokens)
-    if refusal or choice.finish_reason == "content_filter":
-        return Reply(text, "refused", refusal or "stopped by a content filter", tokens)
-    if choice.finish_reason == "length":
-        return Reply(text, "cut off", "the reply reached the token limit", tokens)
-    return Reply(text, tokens=tokens) if text else Reply("", "empty", "the reply holds no text", tokens)
+    reply = Reply(text, tokens=tokens, has_thought=bool(thinking or parts["thinking"] or tokens.thinking))
+    ending = str(choice.finish_reason).lower()
+    if refusal or ending in ("content_filter", "refusal", "safety"):
+        return replace(reply, problem="refused", detail=refusal or "stopped by a content filter")
+    if ending in ("length", "max_tokens", "model_length"):
+        return replace(reply, problem="cut off", detail=CUT_OFF)
+    if ending in ("error", "abort"):
+        return replace(reply, problem="failed", detail="the server broke off the reply")
+    if not text:
+        return replace(reply, problem="empty", detail="the reply holds no text")
+    return reply
+
+
+def _content_parts(message: dict[str, Any]) -> dict[str, list[Any]]:
+    """A message's text, refusals and thinking. Its content is one text, or a list of typed parts."""
+    parts: dict[str, list[Any]] = {
+        "text": [],
+        "refusal": [message["refusal"]] if message.get("refusal") else [],
+        "thinking": [message[key] for key in ("reasoning", "reasoning_content") if message.get(key)],
+    }
+    content = message.get("content") or []
+    for part in content if isinstance(content, list) else [content]:
+        if isinstance(part, str):
+            parts["text"].append(part)
+        elif part.get("thought") or part.get("type") in ("thinking", "reasoning", "redacted_thinking"):
+            parts["thinking"].append(part)
+        elif part.get("type") == "refusal":
+            parts["refusal"].append(part["refusal"])
+        elif part.get("type") in ("text", "output_text", None):
+            parts["text"].append(part["text"])
+    return parts
 
 
 def read_tokens(response: object) -> TokenCounts:

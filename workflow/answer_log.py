@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
-from ..tasks.answers import Unparsable
+from ..tasks.answers import Unparsable, split_thinking
 
 Parsed = TypeVar("Parsed")
 AskedFor = Literal["name", "connection", "qa"]
@@ -18,6 +18,11 @@ class Problem:
     reason: str
     text: str
 
+    @property
+    def failed(self) -> bool:
+        """The call itself failed, so this says nothing about the model."""
+        return self.reason.startswith("failed")
+
 
 @dataclass
 class AnswerLog:
@@ -29,8 +34,9 @@ class AnswerLog:
     ) -> Parsed | None:
         """The parsed answer, or None after recording why there is none."""
         self.asked += 1
+        _, answer = split_thinking(text)
         try:
-            return parse(text)
+            return parse(answer)
         except Unparsable as error:
             # A served model says why it has no answer: see `vlm.served_model.NoAnswer`.
             reason = getattr(text, "reason", f"unparsable ({error})")

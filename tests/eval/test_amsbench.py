@@ -51,3 +51,15 @@ def test_the_command_scores_a_served_model(tmp_path, scripted_server, capsys, ta
     expected = {"cases": 3, "accuracy": 1 / 3, "chance": 0.5, "unanswered": 1, "levels": levels}
     assert json.loads(capsys.readouterr().out) == {task: expected}
     assert {len(scripted_server.images_of(body)) for body in scripted_server.requests} == {pictures}
+
+
+@pytest.mark.parametrize("failing", ["Case", "Case 1"])
+def test_there_is_no_score_when_calls_failed(tmp_path, scripted_server, capsys, failing):
+    server = scripted_server
+    server.respond = lambda body: (
+        server.error(400, "broken") if failing in server.text_of(body) else "Answer: B"
+    )
+    path = write_task(tmp_path, ["Easy", "Easy"])
+    assert main(["amsbench", "--tqa", str(path), "--model", "m", "--base-url", server.url]) == 2
+    printed = capsys.readouterr()
+    assert "failed: broken" in printed.err and not printed.out

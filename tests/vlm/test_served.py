@@ -1,4 +1,5 @@
 import io
+import json
 import socket
 from dataclasses import asdict
 
@@ -6,7 +7,8 @@ import pytest
 from PIL import Image
 
 from diagramnet.runtime.errors import UserError
-from diagramnet.vlm.served import THINKING_TOKENS, Chat, Client, Endpoint, Reply
+from diagramnet.vlm.served import Chat, Client, Endpoint, Reply
+from diagramnet.vlm.server_errors import ServerRefusal
 
 HELLO = Chat(["hello"])
 
@@ -94,10 +96,56 @@ def test_rejected_parameters_are_dropped_or_renamed_once(scripted_server):
     assert scripted_server.requests[-1]["max_completion_tokens"] == 7
 
 
-def test_a_model_that_thinks_gets_room_for_it(scripted_server):
-    scripted_server.script(scripted_server.reply("", finish_reason="length"), "thought through")
-    assert connect(scripted_server).chat(Chat(["hello"], max_tokens=7)) == Reply("thought through")
-    assert [request["max_tokens"] for request in scripted_server.requests] == [7, 7 + THINKING_TOKENS]
+@pytest.mark.parametrize(
+    ("status", "body", "cause"),
+    [
+        (400, [{"error": {"message": "API key expired. Please renew the API key."}}], "needs a key"),
+        (400, {"code": "invalid argument", "error": "Incorrect API key provided"}, "needs a key"),
+        (400, {"error": {"message": "Your credit balance is too low."}}, "no credit"),
+        (
+            400,
+            {"error": {"message": "Hard limit reached", "code": "billing_hard_limit_reached"}},
+            "no credit",
+        ),
+        (402, {"error": {"message": "This needs more credits, or fewer max_tokens."}}, "no credit"),
+        (200, {"error": {"message": "Top up your account", "code": 402}}, "no credit"),
+        (429, {"error": {"message": "Check your plan.", "code": "insufficient_quota"}}, "or quota"),
+        (429, [{"error": {"message": "Quota of RequestsPerDay used. Please retry in 9s."}}], "or quota"),
+        (400, {"error": {"message": "big/model is not a valid model ID"}}, "does not serve"),
+    ],
+)
+def test_what_no_request_can_survive_stops_with_the_servers_reason(scripted_server, status, body, cause):
+    scripted_server.respond = lambda _: scripted_server.Response(status, json.dumps(body).encode())
+    with pytest.raises(ServerRefusal, match=cause) as error:
+        connect(scripted_server, retries=0).chat(HELLO)
+    assert f'"{str(error.value).partition(": ")[2]}"' in json.dumps(body)
+
+
+@pytest.mark.parametrize(
+    ("status", "message"),
+    [
+        (429, "Rate limit reached. Please try again in 20s, or raise it at /account/billing."),
+        (429, "Quota exceeded for requests per minute."),
+        (403, "Your input was flagged by moderation."),
+        (500, "KeyError in quota.py"),
+    ],
+)
+def test_what_may_pass_costs_one_reply(scripted_server, status, message):
+    scripted_server.script(scripted_server.error(status, message))
+    assert connect(scripted_server, retries=0).chat(HELLO).detail == message
+
+
+def test_there_is_no_score_after_a_failed_call_or_without_an_answer(scripted_server):
+    scripted_server.script("", "fine", scripted_server.Response(body={"choices": []}))
+    client = connect(scripted_server, cache=None)
+    client.chat(HELLO)
+    with pytest.raises(UserError, match="gave an answer: the reply holds no text"):
+        client.check_scorable()
+    client.chat(HELLO)
+    client.check_scorable()
+    client.chat(HELLO)
+    with pytest.raises(UserError, match=r"1 of the calls .* not a chat completion"):
+        client.check_scorable()
 
 
 def test_the_key_goes_in_the_header_and_nowhere_else(scripted_server, monkeypatch, tmp_path):
