@@ -20,14 +20,13 @@ def main(argv: list[str]) -> int:
 
     if arguments.format == "coco":
         examples = importers.read_coco(arguments.source, arguments.images)
+    elif arguments.format == "yolo":
+        examples = importers.read_yolo(arguments.source)
     else:
-        examples = (importers.read_yolo if arguments.format == "yolo" else importers.read_labelme)(
-            arguments.source
-        )
+        examples = importers.read_labelme(arguments.source)
     added = importers.add_to_split(examples, arguments.out)
     boxes = sum(len(example.diagram.components) for example in added)
-    kept = f"; {len(examples) - len(added)} were there already, and keep their labels" * (
-        len(added) < len(examples)
-    )
+    present = len(examples) - len(added)
+    kept = f"; {present} were there already, and keep their labels" if present else ""
     print(f"Added {len(added)} diagrams with {boxes} boxes and no edges to {arguments.out}{kept}")
     return 0

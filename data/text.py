@@ -1,7 +1,9 @@
 """Users' text and text files."""
 
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from ..runtime.errors import UserError
@@ -19,6 +21,22 @@ def printable(text: str) -> str:
 def as_scored(text: str) -> str:
     """A question or an answer as the official score compares it."""
     return text.strip().lower()
+
+
+def folded_name(name: str) -> str:
+    """Windows and macOS ignore a file name's letter case, and macOS also how its accents are encoded."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def pair_names(names: Collection[str], others: Collection[str]) -> dict[str, str]:
+    """The partner of each file name that has one: the same name, or the only one that folds the same."""
+    pairs = {name: name for name in names if name in others}
+    alike: defaultdict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    for side, group in enumerate((names, others)):
+        for name in group:
+            if name not in pairs:
+                alike[folded_name(name)][side].append(name)
+    return pairs | {first[0]: second[0] for first, second in alike.values() if len(first) == len(second) == 1}
 
 
 def markdown_table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> str:

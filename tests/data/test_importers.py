@@ -1,3 +1,4 @@
+import base64
 import json
 
 import pytest
@@ -47,6 +48,9 @@ def test_labelme_finds_its_image_by_name_or_by_path(tmp_path):
     [
         ({"imageWidth": 400}, "made for a 400×100 image"),
         ({"shapes": [{"label": "x", "points": [[0, 0], [900, 9]]}]}, r"shapes\[0\].points.*outside"),
+        ({"shapes": [{"label": "x", "points": [[0, 0], [9, 9]], "shape_type": "ellipse"}]}, "'ellipse'"),
+        ({"shapes": [{"label": "x", "points": [[0, 0], [9, 9]], "direction": 0.5}]}, "a turned"),
+        ({"imageData": "AAAA", "imageWidth": 400}, "imageData: .*not a readable image"),
         ({"shapes": None}, "shapes: Field required"),
     ],
 )
@@ -100,6 +104,107 @@ def test_coco(tmp_path):
     assert found(read_coco(path, put(tmp_path / "pictures" / "a.png").parent)) == EXPECTED
     with pytest.raises(UserError, match=r"annotations\[1\]"):
         read_coco(put(path, content | {"categories": content["categories"][:1]}))
+
+
+def yolo_row(folder, row, settings=""):
+    put(folder / "a.png")
+    put(folder / "a.txt", row)
+    put(folder / "classes.txt", "gnd\nnmos\n")
+    put(folder / "parts.yaml", f"names: [gnd, nmos]\n{settings}")
+    return found(read_yolo(folder))
+
+
+@pytest.mark.parametrize(
+    ("row", "settings"),
+    [
+        ("1 0.4 0.3 0.5 0.4 0.4 0.5 0.3 0.4", ""),
+        ("1 0.4 0.3 0.5 0.4 0.4 0.5 0.3 0.4 0.99", ""),
+        ("1 0.3 0.3 0.4 0.3 0.5 0.4 0.4 0.5 0.3 0.5 0.05", ""),
+        ("1 0.4 0.3 0.5 0.5 0.3 0.4", "task: segment"),
+        ("1 0.4 0.4 0.2 0.2 0.35 0.4 0.45 0.4", "kpt_shape: [2, 2]"),
+        ("1 0.4 0.4 0.2 0.2 0.35 0.4 2 0 0 0 0.8", "kpt_shape: [2, 3]"),
+    ],
+    ids=["oriented", "confidence", "polygon", "triangle", "pose", "visibility"],
+)
+def test_every_kind_of_yolo_row_gives_its_enclosing_box(tmp_path, row, settings):
+    assert yolo_row(tmp_path, row, settings) == [("nmos", (60, 30, 100, 50))]
+
+
+@pytest.mark.parametrize(
+    ("row", "settings", "message"),
+    [
+        ("2 0.4 0.4 0.2 0.2", "", "class 2 is not among the 2"),
+        ("-1 0.4 0.4 0.2 0.2", "", "a class of 0 or more"),
+        ("1 0.4 0.4 -0.01 0.2", "", "covers no part"),
+        ("1 0.4 0.4 0.2 nan", "", "from 0 to 1"),
+        ("1 0.4 0.4 0.2 0.2 30", "", "from 0 to 1"),
+        ("1 0.4 0.4 0.2 0.2 0.5", "task: obb", "not a row of the task"),
+        ("1 0.4 0.4 0.2 0.2 0.35 0.4", "kpt_shape: [2, 2]", "kpt_shape"),
+        ("1 0.4 0.4 0.2 0.2 0.35 0.4 0.45 0.4", "", "may be a polygon"),
+        ("1 0.4 0.4 0.2 0.2 0.35 0.4 1 0.9 0.9 0", "", "may be a polygon"),
+        ("1 0.4 0.4 0.2 0.2 0.9 1", "", "may be a polygon"),
+    ],
+)
+def test_a_yolo_row_that_is_unclear_is_refused(tmp_path, row, settings, message):
+    with pytest.raises(UserError, match=rf"a\.txt: line 2: .*{message}"):
+        yolo_row(tmp_path, f"\n{row}", settings)
+
+
+@pytest.mark.parametrize("label", ["RÉGUL.TXT", "re\u0301gul.txt", "régul.png.txt"])
+def test_yolo_files_pair_as_on_windows_and_macos(tmp_path, label, caplog):
+    put(tmp_path / "Images/régul.png")
+    put(tmp_path / "Labels" / label, YOLO)
+    put(tmp_path / "Labels/lost.txt", YOLO)
+    put(tmp_path / "data.yaml", "names: [no, 007]")
+    assert [name for name, _ in found(read_yolo(tmp_path))] == ["no1", "007", "no2"]
+    assert "no image, left out: lost.txt" in caplog.text
+
+
+def coco_box(folder, **fields):
+    put(folder / "a.png")
+    content = {
+        "images": [{"id": 1, "file_name": "A.PNG"}],
+        "categories": [{"id": 1, "name": "gnd"}],
+        "annotations": [{"image_id": 1, "category_id": 1, "bbox": [70, 40, 60, 20]} | fields],
+    }
+    [(_, box)] = found(read_coco(put(folder / "coco.json", content)))
+    return box
+
+
+@pytest.mark.parametrize(
+    ("rotation", "box"), [(0, (70, 40, 130, 60)), ("270", (90, 20, 110, 80)), (-45, (72, 22, 128, 78))]
+)
+def test_a_turned_coco_box_is_enclosed(tmp_path, rotation, box):
+    assert coco_box(tmp_path, attributes={"rotation": rotation}) == box
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"angle": 0.5},
+        {"rotation": 30},
+        {"attributes": {"rotation": "some"}},
+        {"bbox": [100, 50, 60, 20, 30]},
+        {"bbox": [0.3, 0.4, 0.3, 0.2]},
+        {"bbox_mode": 0},
+    ],
+)
+def test_a_coco_box_that_is_unclear_is_refused(tmp_path, fields):
+    with pytest.raises(UserError, match=r"annotations\[0\]"):
+        coco_box(tmp_path, **fields)
+
+
+@pytest.mark.parametrize("form", ["a.png", "a.jpg"])
+def test_labelme_takes_the_embedded_picture_where_no_file_fits(tmp_path, form):
+    picture = put(tmp_path / form).read_bytes()
+    for name in "ab":
+        put(tmp_path / f"in/{name}.json", labelme(imageData=base64.encodebytes(picture).decode()))
+    Image.new("RGB", (50, 50)).save(tmp_path / "in/b.png")
+    for _ in range(2):
+        assert main(["import", "labelme", str(tmp_path / "in"), "--out", str(tmp_path / "out")]) == 0
+    first, second = read_split(tmp_path / "out")
+    assert found([first]) == found([second]) == EXPECTED
+    assert (first.image.name, second.image.read_bytes()) == (form, picture)
 
 
 def test_real_labelme(shared):
