@@ -95,7 +95,8 @@ class _CocoAnnotation(_Turnable):
         x, y, width, height = self.bbox
         box = Box(x, y, x + width, y + height)
         attributes = self.attributes if isinstance(self.attributes, _CocoAttributes) else _CocoAttributes()
-        if self.bbox_mode not in ("1", "XYWH_ABS") or max(self.bbox) <= 1 or min(width, height) < 0:
+        is_normalized = max(self.bbox) <= 1 and min(width, height) < 1
+        if self.bbox_mode not in ("1", "XYWH_ABS") or is_normalized:
             raise UserError(f"{field}.bbox: expected x, y, width and height in pixels")
         # Beside an outline, `bbox` may enclose the turned shape already.
         if self.angle or attributes.angle or (attributes.rotation and self.segmentation):
