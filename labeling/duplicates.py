@@ -25,7 +25,7 @@ _MIN_CORRELATION = 0.85
 _MAX_ASPECT_CHANGE = 0.15
 _PARTNERS = 2
 _ROWS_AT_ONCE = 512
-_SEARCH_VERSION = 1
+_SEARCH_VERSION = 2
 """Raised whenever the search may find more, so that earlier passes expire."""
 
 

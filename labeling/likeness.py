@@ -1,5 +1,6 @@
 """How alike two pictures of diagrams are, whatever their scale, margins and compression."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -8,7 +9,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from ..data.contrast import on_light_paper, rescale
+from ..data.contrast import on_light_paper
+from ..data.diagram import Box
 from ..data.images import load_image
 
 Likeness = Literal["copy", "variant"]
@@ -16,86 +18,154 @@ Likeness = Literal["copy", "variant"]
 
 THUMBNAIL = 24
 SKETCH = 64
-_LONGEST_SIDE = 1000
+_LONGEST_SIDE = 1200
 _COMPARED_PIXELS = 200_000
 _VARIANT_CORRELATION = 0.85
 # Rescaling or compression changes a spot by up to 0.3 of full ink, and another letter by 0.5 or more.
 _COPY_DIFFERENCE = 0.4
-# Among real diagrams, the sketches of copies correlate by 0.95 or more, and those of variants by 0.82.
-_SKETCH_CORRELATION = 0.8
+# Among real diagrams, the sketches of copies correlate by 0.89 or more, and those of variants by 0.78.
+_SKETCH_CORRELATION = 0.76
 
 
 @dataclass(frozen=True, slots=True)
 class InkWindow:
-    """A window on a picture, set by the centre and spread of its ink."""
+    """A window on a picture, set by the centre and spread of its ink. It may reach beyond the picture."""
 
     ink: np.ndarray
-    """Darkness, from 0 to 255."""
-    page: np.ndarray
-    """255 where the window lies within the picture."""
+    """The whole picture's darkness, from 0 to 255."""
+    box: Box
     thumbnail: np.ndarray
     """A vector whose product with another is their correlation."""
+    sketch: np.ndarray
 
     @property
     def aspect(self) -> float:
-        return float(np.log(self.ink.shape[1] / self.ink.shape[0]))
+        return float(np.log(self.box.width / self.box.height))
 
-    @property
-    def sketch(self) -> np.ndarray:
-        return cv2.resize(self.ink, (SKETCH, SKETCH), interpolation=cv2.INTER_AREA)
+    def shown(self, size: tuple[int, int]) -> np.ndarray:
+        """The darkness within the window, from 0 to 1, at this width and height."""
+        return _cropped(self.ink, self.box, size)
+
+    def on_page(self, size: tuple[int, int]) -> np.ndarray:
+        """1 where the window lies within the picture."""
+        return _cropped(np.full_like(self.ink, 255), self.box, size)
 
 
 def read_windows(path: Path) -> tuple[InkWindow, InkWindow]:
     """Two windows: all the ink sets one, which survives rescaling and compression best. The line work alone
     sets the other, which stays put when a caption is cut off."""
-    grey = on_light_paper(load_image(path))
-    ink = 255 - rescale(grey, min(1.0, _LONGEST_SIDE / max(grey.shape)))
-    ink = cv2.subtract(ink, np.full_like(ink, np.median(ink[::4, ::4])))
-    ink[ink < 12] = 0
-    _, pieces, stats, _ = cv2.connectedComponentsWithStats((ink > 48).astype(np.uint8))
-    heights = stats[:, cv2.CC_STAT_HEIGHT]
-    is_line_work = heights >= 0.25 * heights[1:].max(initial=0)
-    is_line_work[0] = False
-    return _window(ink, ink), _window(ink, ink * is_line_work[pieces])
+    image = load_image(path)
+    grey = on_light_paper(image.convert("L").reduce(math.ceil(max(image.size) / _LONGEST_SIDE)))
+    counts = np.bincount(grey[::4, ::4].ravel())
+    paper = np.searchsorted(counts.cumsum(), counts.sum() / 2)
+    darkness = paper - np.arange(256)
+    ink = cv2.LUT(grey, np.where(darkness < 12, 0, darkness).astype(np.uint8))
+    sums = _summed(ink)
+    return _window(ink, sums, sums), _window(ink, sums, _summed(_line_work(ink)))
 
 
-def _window(ink: np.ndarray, guide: np.ndarray) -> InkWindow:
-    moments = cv2.moments(guide)
-    mass = moments["m00"] or 1
-    x, y = moments["m10"] / mass, moments["m01"] / mass
-    dx, dy = (1 + 2.6 * max(moments[key] / mass, 0) ** 0.5 for key in ("mu20", "mu02"))
-    ink, page, guide = (
-        np.asarray(Image.fromarray(layer).crop((x - dx, y - dy, x + dx, y + dy)))
-        for layer in (ink, np.full_like(ink, 255), guide)
-    )
-    small = cv2.GaussianBlur(_resized(guide, (THUMBNAIL, THUMBNAIL)), (0, 0), 0.6).ravel()
-    small = small - small.mean()
-    return InkWindow(ink, page, small / max(float(np.linalg.norm(small)), 1e-6))
+def _line_work(ink: np.ndarray) -> np.ndarray:
+    """The ink of the tall pieces, which leaves out text."""
+    is_dark = ink > 48
+    count, pieces = cv2.connectedComponents(is_dark.view(np.uint8))
+    dark = np.flatnonzero(is_dark)
+    piece = pieces.ravel()[dark]
+    row = dark // ink.shape[1]
+    top = np.full(count, ink.shape[0])
+    bottom = np.zeros_like(top)
+    np.minimum.at(top, piece, row)
+    np.maximum.at(bottom, piece, row + 1)
+    heights = bottom - top
+    kept = dark[(heights >= 0.25 * heights.max())[piece]]
+    lines = np.zeros_like(ink)
+    lines.ravel()[kept] = ink.ravel()[kept]
+    return lines
+
+
+def _summed(layer: np.ndarray) -> np.ndarray:
+    """The sum above and to the left of each pixel corner, from which any area's sum takes four look-ups."""
+    return cv2.integral(layer, sdepth=cv2.CV_32F)  # (height + 1, width + 1)
+
+
+def _window(ink: np.ndarray, ink_sums: np.ndarray, guide_sums: np.ndarray) -> InkWindow:
+    x1, x2 = _span(np.diff(guide_sums[-1]))
+    y1, y2 = _span(np.diff(guide_sums[:, -1]))
+    box = Box(x1, y1, x2, y2)
+    thumbnail = _blurred(_area_means(guide_sums, box, THUMBNAIL), 0.6).ravel()
+    thumbnail -= thumbnail.mean()
+    thumbnail /= max(float(np.linalg.norm(thumbnail)), 1e-6)
+    sketch = _area_means(ink_sums, box, SKETCH).round().clip(0, 255).astype(np.uint8)
+    return InkWindow(ink, box, thumbnail, sketch)
+
+
+def _span(weights: np.ndarray) -> tuple[float, float]:
+    """Where nearly all the ink lies along one axis."""
+    weights = weights.clip(0)  # Rounding can leave a blank row below zero.
+    shares = weights / max(weights.sum(), 1)
+    places = np.arange(len(weights)) + 0.5
+    centre = shares @ places
+    reach = 1 + 2.6 * np.sqrt(shares @ (places - centre) ** 2)
+    return centre - reach, centre + reach
+
+
+def _area_means(sums: np.ndarray, box: Box, side: int) -> np.ndarray:
+    """A box of the summed layer, reduced to a square. Its cost depends on `side` alone."""
+    step_x = box.width / side
+    step_y = box.height / side
+    grid = np.array([[step_x, 0, box.x1], [0, step_y, box.y1]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    corners = cv2.warpAffine(sums, grid, (side + 1, side + 1), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    columns = corners[:, 1:] - corners[:, :-1]
+    return (columns[1:] - columns[:-1]) / np.float32(step_x * step_y)
+
+
+def _cropped(layer: np.ndarray, box: Box, size: tuple[int, int]) -> np.ndarray:
+    crop = np.asarray(Image.fromarray(layer).crop(box))
+    return cv2.resize(crop, size, interpolation=cv2.INTER_AREA).astype(np.float32) / 255
 
 
 def sketches_agree(first: np.ndarray, second: np.ndarray) -> bool:
     """A rough `compare`, on a fiftieth of the pixels, which reads neither file."""
-    a, b = (cv2.GaussianBlur(sketch.astype(np.float32), (0, 0), 0.6) for sketch in (first, second))
-    return _align(a, b, smoothing=1)[0] > _SKETCH_CORRELATION
+    a = first.astype(np.float32)
+    b = second.astype(np.float32)
+    layout, warp = _align(_blurred(a, 0.6), _blurred(b, 0.6), smoothing=1)
+    if layout <= _SKETCH_CORRELATION:
+        return False
+    b = _warped(b, warp)
+    detail = _cosine(a - _blurred(a, 1.5), b - _blurred(b, 1.5))
+    return (layout + detail) / 2 > _SKETCH_CORRELATION
 
 
 def compare(first: InkWindow, second: InkWindow) -> Likeness | None:
     """Align the two. They are copies if no spot differs in the part that both show."""
-    height, width = min(first.ink.shape, second.ink.shape)
+    height, width = min((window.box.height, window.box.width) for window in (first, second))
     scale = min(1.0, (_COMPARED_PIXELS / (width * height)) ** 0.5)
     size = max(1, round(width * scale)), max(1, round(height * scale))
-    a, b = (cv2.GaussianBlur(_resized(figure.ink, size), (0, 0), 1.0) for figure in (first, second))
-    correlation, warp = _align(a, b, smoothing=5)
-    if not correlation:
+    layers = [first.shown(size), second.shown(size), first.on_page(size), second.on_page(size)]
+    # Less detail only makes two pictures more alike, so a half-size look can rule a pair out.
+    if min(size) > 2 * SKETCH:
+        halves = [cv2.resize(layer, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for layer in layers]
+        if _overlaid(*halves, blur=0.6) is None:
+            return None
+    overlaid = _overlaid(*layers, blur=1.0)
+    if overlaid is None:
         return None
-    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    b, page = (cv2.warpAffine(layer, warp, size, flags=flags) for layer in (b, _resized(second.page, size)))
-    shared = cv2.erode(np.minimum(page, _resized(first.page, size)), np.ones((9, 9), np.uint8)) > 0.9
-    a, b = a * shared, b * shared
-    if float((a * b).sum()) <= _VARIANT_CORRELATION * np.linalg.norm(a) * np.linalg.norm(b):
-        return None
+    a, b = overlaid
     worst = cv2.blur(np.abs(a - b * (a.sum() / b.sum())), (3, 3)).max()
     return "copy" if worst < _COPY_DIFFERENCE * np.quantile(a, 0.99) else "variant"
+
+
+def _overlaid(
+    a: np.ndarray, b: np.ndarray, a_page: np.ndarray, b_page: np.ndarray, blur: float
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """The aligned ink in the part that both pages show, or None if it is not alike enough for a variant."""
+    a = _blurred(a, blur)
+    b = _blurred(b, blur)
+    correlation, warp = _align(a, b, smoothing=5)
+    shared = cv2.erode(np.minimum(_warped(b_page, warp), a_page), np.ones((9, 9), np.uint8)) > 0.9
+    a = a * shared
+    b = _warped(b, warp) * shared
+    return (a, b) if correlation and _cosine(a, b) > _VARIANT_CORRELATION else None
 
 
 def _align(a: np.ndarray, b: np.ndarray, smoothing: int) -> tuple[float, np.ndarray]:
@@ -107,5 +177,13 @@ def _align(a: np.ndarray, b: np.ndarray, smoothing: int) -> tuple[float, np.ndar
         return 0.0, warp
 
 
-def _resized(layer: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    return cv2.resize(layer, size, interpolation=cv2.INTER_AREA).astype(np.float32) / 255
+def _warped(layer: np.ndarray, warp: np.ndarray) -> np.ndarray:
+    return cv2.warpAffine(layer, warp, layer.shape[::-1], flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP)
+
+
+def _blurred(layer: np.ndarray, sigma: float) -> np.ndarray:
+    return cv2.GaussianBlur(layer, (0, 0), sigma)
+
+
+def _cosine(a: np.ndarray, b: np.ndarray) -> float:
+    return float(np.vdot(a, b) / max(np.linalg.norm(a) * np.linalg.norm(b), 1e-9))
