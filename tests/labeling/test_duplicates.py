@@ -52,7 +52,7 @@ def test_a_pass_is_remembered_until_a_file_changes(tmp_path, monkeypatch):
     splits = [saved(tmp_path / "a.png", generate(2, PLL)[0])], [saved(tmp_path / "held.png", held)]
     refuse_copies(*splits)
     with monkeypatch.context() as patch:
-        patch.setattr(duplicates, "read_figures", lambda path: pytest.fail(f"{path} was read again"))
+        patch.setattr(duplicates, "read_windows", lambda path: pytest.fail(f"{path} was read again"))
         refuse_copies(*splits)
     saved(tmp_path / "a.png", held)
     for _ in range(2):
