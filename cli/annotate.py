@@ -1,4 +1,4 @@
-"""`diagramnet annotate`: pre-label images into a split."""
+"""`diagramnet annotate`: pre-label pictures and documents into a split."""
 
 import argparse
 import shlex
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..runtime.errors import UserError
+from .pages_flag import add_pages_flag
 from .workflow_flags import add_workflow_flags, report_usage, workflow_options
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def main(argv: list[str]) -> int:
 
     options, split = workflow_options(arguments), arguments.out
     workflow = open_workflow(options, questions=arguments.questions > 0)
-    steps = _report(annotate(arguments.images, split, workflow, options), "Labels")
+    steps = _report(annotate(arguments.images, split, workflow, options, arguments.pages), "Labels")
     if arguments.questions and (names := {step.name for step in steps if step.name}):
         from ..data.images import find_images
         from ..labeling.question_writer import QuestionWriter
@@ -51,7 +52,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         description="Pre-label images. Run it again to resume: an image that has a label keeps it.",
     )
     add = parser.add_argument
-    add("images", nargs="+", type=Path, metavar="IMAGES", help="an image, or a folder of them")
+    add("images", nargs="+", type=Path, metavar="IMAGES", help="an image, a document, or a folder of them")
     add(
         "--out",
         type=Path,
@@ -63,6 +64,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         "--questions", type=int, default=0, metavar="N", help="have the served model write N for each diagram"
     )
     add("--language", default="English", help="of those questions (default: %(default)s)")
+    add_pages_flag(parser)
     add_workflow_flags(parser)
     arguments = parser.parse_intermixed_args(argv)
     if not 0 <= arguments.questions <= 20:

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, ImageSequence, UnidentifiedImageError
+from pillow_heif import register_heif_opener
 
 from ..runtime.errors import UserError
 from .files import find_files, read_bytes
@@ -16,6 +17,9 @@ ImageSource = str | Path | bytes | Image.Image | np.ndarray
 
 MAX_PIXELS = 80_000_000
 MAX_IMAGE_BYTES = 300_000_000
+MAX_ASPECT = 200
+
+register_heif_opener(thumbnails=False)
 
 _SUFFIXES = {
     "PNG": ".png",
@@ -25,23 +29,44 @@ _SUFFIXES = {
     "BMP": ".bmp",
     "GIF": ".gif",
     "AVIF": ".avif",
+    "HEIF": ".heic .heif .hif",
     "JPEG2000": ".jp2",
     "PPM": ".pbm .pgm .ppm .pnm",
 }
 IMAGE_SUFFIXES = frozenset(" ".join(_SUFFIXES.values()).split())
 _SIDEWAYS = {5, 6, 7, 8}  # EXIF orientations
+_SHORT_SIDE = 2000  # Up to this length, any shape is quick to read.
 
 
-def load_image(source: ImageSource) -> Image.Image:
-    """The picture as a new RGB image. An array is height × width, with grey, RGB or RGBA last."""
+def load_image(source: ImageSource, frame: int | None = None) -> Image.Image:
+    """The picture as a new RGB image. An array is height × width, with grey, RGB or RGBA last.
+
+    `frame` is one of a file's `image_frames`.
+    """
     if isinstance(source, np.ndarray):
         return _on_white(_from_array(source))
     if isinstance(source, Image.Image):
         _check_size(source.size, "image")
         return _on_white(ImageOps.exif_transpose(source))
     with _opened(source) as image:
+        if frame is not None:
+            image.seek(frame)
+            _check_size(image.size, str(source))
         ImageOps.exif_transpose(image, in_place=True)
         return _on_white(image)
+
+
+def image_frames(path: Path) -> list[int]:
+    """The frames that are pages, the main one first. Those of an animation are not, nor are previews."""
+    with _opened(path) as image:
+        frames = [image.tell()]
+        if image.format not in {"TIFF", "HEIF"}:
+            return frames
+        for frame, page in enumerate(ImageSequence.Iterator(image)):
+            is_preview = page.getexif().get(ExifTags.Base.NewSubfileType, 0) & 1
+            if frame != frames[0] and not is_preview:
+                frames.append(frame)
+        return frames
 
 
 def image_size(source: str | Path | bytes) -> tuple[int, int]:
@@ -90,6 +115,8 @@ def _check_size(size: tuple[int, int], name: str) -> None:
         raise UserError(f"{name}: {width}×{height} is over the limit of {MAX_PIXELS:,} pixels")
     if not width * height:
         raise UserError(f"{name}: has no pixels")
+    if max(size) > max(MAX_ASPECT * min(size), _SHORT_SIDE):
+        raise UserError(f"{name}: {width}×{height} is a sliver, over the limit of {MAX_ASPECT} to 1")
 
 
 def _from_array(pixels: np.ndarray) -> Image.Image:

@@ -77,23 +77,25 @@ def unwired_names(diagrams: Mapping[str, Diagram]) -> list[str]:
 def write_example(
     folder: Path,
     name: str,
-    image: Path | Image.Image,
+    image: Path | bytes | Image.Image,
     diagram: Diagram,
     *,
     form: Literal["native", "contest"] = "native",
     overwrite: bool = False,
 ) -> Example:
-    """Add a diagram to a split. An image file is copied as it is, and a picture is saved as PNG."""
+    """Add a diagram to a split. A file or a PNG's bytes are copied as they are; a picture becomes PNG."""
     label = folder / "jsons" / f"{name}.json"
     is_file = isinstance(image, Path)
     suffix = image.suffix if is_file and image.suffix.lower() in IMAGE_SUFFIXES else ".png"
     picture = folder / "images" / f"{name}{suffix}"
-    pixels = read_bytes(image, MAX_IMAGE_BYTES) if is_file else encode_image(image)
+    if isinstance(image, Image.Image):
+        image = encode_image(image)
+    pixels = read_bytes(image, MAX_IMAGE_BYTES) if isinstance(image, Path) else image
     is_in_place = picture.exists() and picture.read_bytes() == pixels
     for path in [label] if is_in_place else [label, picture]:
         if path.exists() and not overwrite:
             raise UserError(f"{path}: exists already, and is left as it is")
-    diagram = replace(diagram, size=image_size(image) if is_file else image.size)
+    diagram = replace(diagram, size=image_size(image))
     model, content = (
         (NativeFile, to_native(diagram)) if form == "native" else (ContestFile, to_contest(diagram))
     )

@@ -1,6 +1,6 @@
 """The figures on the pages of a PDF. They are found in the rendered page, so scans work as well."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,10 +12,8 @@ from PIL import Image
 from ..data.contrast import on_light_paper
 from ..data.diagram import Box
 from ..runtime.errors import UserError
-
-MAX_PAGES = 2000
-FIGURE_SIDE = 1400
-"""The longer side of a page that is searched, and of a figure that is returned, in pixels."""
+from .figure import FIGURE_SIDE, Figure
+from .limits import check_page_count
 
 # In points, on a page no larger than A4.
 _A4_HEIGHT = 842
@@ -25,12 +23,12 @@ _MARGIN = 14
 _SMALLEST_FIGURE = 70
 
 
-def count_pages(path: Path) -> int:
+def page_numbers(path: Path) -> Sequence[int]:
     with open_pdf(path) as document:
-        return len(document)
+        return range(1, len(document) + 1)
 
 
-def page_figures(path: Path, number: int) -> list[Image.Image]:
+def page_figures(path: Path, number: int) -> list[Figure]:
     """The drawings on a page, counted from 1, from top to bottom. Not all of them are block diagrams."""
     with open_pdf(path) as document:
         page = document[number - 1]
@@ -39,17 +37,17 @@ def page_figures(path: Path, number: int) -> list[Image.Image]:
         point = max(scale, FIGURE_SIDE / _A4_HEIGHT)
         figures = []
         for found in _drawings(_render(page, Box(0, 0, width, height)), point):
-            x1, y1, x2, y2 = found.scaled(1 / scale, 1 / scale)
-            figures.append(_render(page, Box(x1, y1, x2, y2).clipped(width, height)))
+            part = found.scaled(1 / scale, 1 / scale).clipped(width, height)
+            figures.append(Figure(_render(page, part), may_be_anything=True))
         return figures
 
 
 @contextmanager
 def open_pdf(path: Path) -> Iterator[pypdfium2.PdfDocument]:
     try:
-        with pypdfium2.PdfDocument(path) as document:
-            if len(document) > MAX_PAGES:
-                raise UserError(f"{path}: {len(document):,} pages is over the limit of {MAX_PAGES:,}")
+        # PDFium would open the path itself, but only one that is UTF-8.
+        with path.open("rb") as file, pypdfium2.PdfDocument(file) as document:
+            check_page_count(path, len(document))
             yield document
     except pypdfium2.PdfiumError as error:
         raise UserError(f"{path}: not a readable PDF: {error}") from error

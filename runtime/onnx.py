@@ -19,6 +19,9 @@ def open_session(weights: Path, threads: int | None = None) -> "onnxruntime.Infe
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or 0
+    # Both keep memory for every size of input that they have seen, and no two pictures have the same.
+    options.enable_cpu_mem_arena = False
+    options.enable_mem_pattern = False
     # Several models take turns, so one's idle threads must not spin on the next one's cores.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     try:

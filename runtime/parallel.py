@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing.connection import wait
@@ -25,19 +26,42 @@ def map_in_threads(work: Callable[[Item], Result], items: Iterable[Item], thread
 
 
 def map_in_processes(
-    work: Callable[[Item], Result], items: Iterable[Item], processes: int
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    processes: int,
+    if_fatal: Callable[[Item], Result] | None = None,
 ) -> Iterator[Result]:
-    """With fewer than two processes, the work is done in this one."""
+    """With fewer than two processes, the work is done in this one.
+
+    `if_fatal` gives the result of an item that kills its process. Without it, that is an error.
+    """
     if processes < 2:
         yield from map(work, items)
         return
+    waiting = deque(items)
+    while waiting:
+        try:
+            for result in _map_in_new_pool(work, list(waiting), processes):
+                waiting.popleft()
+                yield result
+        except BrokenExecutor as error:
+            if if_fatal is None:
+                raise UserError(
+                    "a worker died, perhaps for lack of memory; try again on fewer cores"
+                ) from error
+            # Any item in hand may have done it, so the first is tried alone.
+            suspect = waiting.popleft()
+            try:
+                yield from _map_in_new_pool(work, [suspect], 1)
+            except BrokenExecutor:
+                yield if_fatal(suspect)
+
+
+def _map_in_new_pool(work: Callable[[Item], Result], items: list[Item], processes: int) -> Iterator[Result]:
     context = multiprocessing.get_context("spawn")
     lifeline, held = context.Pipe(duplex=False)
-    try:
-        with held:
-            yield from _map(ProcessPoolExecutor(processes, context, _obey_parent, (lifeline,)), work, items)
-    except BrokenExecutor as error:
-        raise UserError("a worker died, perhaps for lack of memory; try again on fewer cores") from error
+    with held:
+        yield from _map(ProcessPoolExecutor(processes, context, _obey_parent, (lifeline,)), work, items)
 
 
 def _map(pool: Executor, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

@@ -8,7 +8,9 @@ from functools import cache, partial
 from PIL import Image
 
 from ..data.geometry import iou_matrix
-from ..data.images import encode_image, load_image
+from ..data.images import encode_image
+from ..documents.figure import Figure
+from ..documents.kinds import page_figures
 from ..export.overlay import draw_overlay
 from ..runtime.errors import UserError
 from ..runtime.machine import usable_cores
@@ -16,19 +18,21 @@ from ..runtime.parallel import map_in_processes, map_in_threads
 from .agents import Result, Workflow
 from .build import open_workflow
 from .options import Options
-from .sources import OVERLAY_SUFFIX, Source
+from .sources import Source, describe_failure
 
 # Starting a process and loading its models costs about as much as reading this many diagrams.
 _SOURCES_PER_PROCESS = 6
 _SURE_COMPONENT = 0.7
-_PDF_LOCK = threading.Lock()  # PDFium is not thread-safe.
+_DOCUMENT_LOCK = threading.Lock()  # PDFium is not thread-safe.
 
 
 @dataclass(frozen=True, slots=True)
 class Found:
     result: Result
-    pictures: dict[str, bytes]
-    """PNG files by suffix: the overlay, and the part of a PDF's page that the coordinates refer to."""
+    picture: bytes | None = None
+    """The PNG that the coordinates refer to, unless they refer to the file itself."""
+    overlay: bytes | None = None
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +51,7 @@ def recognize_all(
     if workflow.model is None and processes > 1:
         threads = (options.threads or usable_cores()) // processes
         read = partial(_read_in_worker, replace(options, threads=threads), overlay)
-        yield from map_in_processes(read, sources, processes)
+        yield from map_in_processes(read, sources, processes, if_fatal=_crashed)
     elif workflow.model and options.base_url:
         yield from map_in_threads(read, sources, min(options.concurrency, 4))
     else:
@@ -61,30 +65,36 @@ def _read_in_worker(options: Options, overlay: bool, source: Source) -> Outcome:
     return _read(_open_once(options), overlay, source)
 
 
+def _crashed(source: Source) -> Outcome:
+    return Outcome(source, error=f"{source}: the process that read it died, perhaps for lack of memory")
+
+
 def _read(workflow: Workflow, overlay: bool, source: Source) -> Outcome:
+    """Whatever a file makes go wrong is its own outcome, and the batch goes on."""
     try:
-        images = _images(source)
-    except UserError as error:
-        return Outcome(source, error=str(error))
-    found = []
-    for image in images:
-        result = workflow.run(image, source.questions)
-        if source.page and not _is_block_diagram(result):
-            continue
-        pictures = {".png": _png(image)} if source.page else {}
-        if overlay:
-            pictures[OVERLAY_SUFFIX] = _png(draw_overlay(image, result.diagram))
-        found.append(Found(result, pictures))
-    return Outcome(source, tuple(found))
+        with _DOCUMENT_LOCK:
+            figures = page_figures(source.path, source.page)
+    except Exception as error:
+        return Outcome(source, error=describe_failure(source, error))
+    try:
+        found = [_read_figure(workflow, figure, source, overlay) for figure in figures]
+    except UserError:
+        raise  # The picture has loaded, so the fault is in the set-up, such as bad weights or a bad key.
+    except Exception as error:
+        return Outcome(source, error=describe_failure(source, error))
+    return Outcome(source, tuple(filter(None, found)))
 
 
-def _images(source: Source) -> list[Image.Image]:
-    if source.page is None:
-        return [load_image(source.path)]
-    from ..documents.pdf import page_figures
-
-    with _PDF_LOCK:
-        return page_figures(source.path, source.page)
+def _read_figure(workflow: Workflow, figure: Figure, source: Source, overlay: bool) -> Found | None:
+    result = workflow.run(figure.image, source.questions)
+    if figure.may_be_anything and not _is_block_diagram(result):
+        return None
+    return Found(
+        result,
+        picture=None if figure.is_the_file else _png(figure.image),
+        overlay=_png(draw_overlay(figure.image, result.diagram)) if overlay else None,
+        notes=figure.notes,
+    )
 
 
 def _is_block_diagram(result: Result) -> bool:

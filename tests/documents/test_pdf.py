@@ -3,7 +3,7 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from diagramnet.documents.pdf import count_pages, page_figures
+from diagramnet.documents.pdf import page_figures, page_numbers
 from diagramnet.runtime.errors import UserError
 
 
@@ -31,13 +31,13 @@ def test_figures_are_cut_from_the_text_around_them(tmp_path):
     with PdfPages(path) as pdf:
         for sheet in page([]), page([200, 600]), page([300], frame=True):
             pdf.savefig(sheet)
-    figures = [page_figures(path, number) for number in range(1, count_pages(path) + 1)]
+    figures = [page_figures(path, number) for number in page_numbers(path)]
     assert [len(found) for found in figures] == [0, 2, 1]
     for figure in figures[1] + figures[2]:
-        assert figure.width / figure.height == pytest.approx((260 + 28) / (40 + 28), rel=0.1)
+        assert figure.image.width / figure.image.height == pytest.approx((260 + 28) / (40 + 28), rel=0.1)
 
 
 def test_a_damaged_file_is_named(tmp_path):
     (tmp_path / "cut.pdf").write_bytes(b"%PDF-1.7\n1 0 obj")
     with pytest.raises(UserError, match=r"cut\.pdf: not a readable PDF"):
-        count_pages(tmp_path / "cut.pdf")
+        page_numbers(tmp_path / "cut.pdf")

@@ -8,6 +8,7 @@ from diagramnet.data.labels import read_diagram
 from diagramnet.data.native import write_native
 from diagramnet.data.splits import read_split
 from diagramnet.data.synth import SynthConfig, generate
+from diagramnet.labeling.store import LabelStore
 
 CLEAN = SynthConfig(style="clean", families=("power",))
 QUESTION = {
@@ -54,6 +55,22 @@ def test_a_splits_own_images_are_labelled_in_place(tmp_path, annotate):
     picture(tmp_path / "split/images/b.png")
     assert annotate(source=tmp_path / "split/images") == 0
     assert [example.name for example in read_split(tmp_path / "split")] == ["b"]
+
+
+def test_a_label_is_reviewed_only_with_its_own_picture(tmp_path, annotate, capsys):
+    store = LabelStore(tmp_path / "split")
+    images = tmp_path / "split/images"
+    annotate()
+    store.note("a", reviewed=True)
+    picture(images / "a.png", 1)
+    assert annotate(source=images) == 1
+    assert "has changed since it was labelled" in capsys.readouterr().err
+    assert not store.notes("a").reviewed
+
+    store.note("a", reviewed=True)
+    store.label_path("a").unlink()
+    assert annotate(source=images) == 0
+    assert not store.notes("a").reviewed
 
 
 def test_questions_are_written_once_and_bad_ones_are_dropped(tmp_path, annotate, scripted_server, capsys):

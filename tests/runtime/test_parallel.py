@@ -10,8 +10,9 @@ from diagramnet.runtime.errors import UserError
 from diagramnet.runtime.parallel import map_in_processes, map_in_threads
 
 STALLING = """
-import time
+import signal, time
 from diagramnet.runtime.parallel import map_in_processes
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
 for _ in map_in_processes(time.sleep, [0, 600, 600], 2):
     print("working", flush=True)
 """
@@ -26,6 +27,11 @@ def test_results_come_in_order(mapper, workers):
 def test_a_dead_worker_is_reported():
     with pytest.raises(UserError, match="a worker died"):
         list(map_in_processes(os._exit, [1], 2))
+
+
+def test_an_item_that_kills_its_worker_spares_the_others():
+    items = ["1", "__import__('os')._exit(1)", "3"]
+    assert list(map_in_processes(eval, items, 2, if_fatal=lambda item: "died")) == [1, "died", 3]
 
 
 def test_workers_end_with_a_killed_parent():

@@ -1,0 +1,68 @@
+"""Any file that we read, as pages of figures. Each kind's library is imported when a file needs it."""
+
+import importlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol, cast
+
+from ..data.images import IMAGE_SUFFIXES
+from ..runtime.errors import UserError
+from .figure import Figure
+from .limits import check_page_count
+
+_READER_BY_SUFFIX = {
+    ".pdf": "pdf",
+}
+_ADVICE = {
+    ".vsd .vsdx .dia .graffle .excalidraw .odg .fodg .cdr .ai .dwg .dxf": "export it as PDF or SVG",
+    ".eps .ps .emf .wmf .xps .djvu": "convert it to PDF",
+    ".ppt .pps .odp": "save it as .pptx or PDF",
+    ".psd .xcf .jxl .tga .pcx .dng .cr2 .nef": "save it as PNG",
+}
+_ADVICE_BY_SUFFIX = {suffix: advice for group, advice in _ADVICE.items() for suffix in group.split()}
+
+
+class Reader(Protocol):
+    """A module of this folder."""
+
+    def page_numbers(self, path: Path) -> Sequence[int | None]:
+        """Counted from 1. None stands for the picture that an image viewer shows of the file."""
+        ...
+
+    def page_figures(self, path: Path, page: int | None) -> list[Figure]: ...
+
+
+def page_numbers(path: Path) -> Sequence[int | None]:
+    pages = _reader(path).page_numbers(path)
+    check_page_count(path, len(pages))
+    if not pages:
+        raise UserError(f"{path}: has no pages")
+    return pages
+
+
+def page_figures(path: Path, page: int | None) -> list[Figure]:
+    return _reader(path).page_figures(path, page)
+
+
+def may_hold_a_diagram(path: Path) -> bool:
+    """Whether a file met in a folder is an input. It may still be of a kind that we refuse."""
+    suffix = path.suffix.lower()
+    return suffix in IMAGE_SUFFIXES or suffix in _READER_BY_SUFFIX or suffix in _ADVICE_BY_SUFFIX
+
+
+def _reader(path: Path) -> Reader:
+    suffix = path.suffix.lower()
+    name = _reader_by_content(path) or _READER_BY_SUFFIX.get(suffix)
+    if name is None and suffix in _ADVICE_BY_SUFFIX:
+        raise UserError(f"{path}: {suffix} files are not read; {_ADVICE_BY_SUFFIX[suffix]}")
+    return cast(Reader, importlib.import_module(f".{name or 'pictures'}", __package__))
+
+
+def _reader_by_content(path: Path) -> str | None:
+    if path.exists() and not path.is_file():  # Reading a pipe or a device might never end.
+        raise UserError(f"{path}: not a regular file")
+    with path.open("rb") as file:
+        head = file.read(4096)
+    if head.startswith(b"%PDF-"):
+        return "pdf"
+    return None
