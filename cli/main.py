@@ -1,6 +1,7 @@
 """The `diagramnet` command. Each subcommand's module is imported only when it runs."""
 
 import importlib
+import io
 import os
 import sys
 from typing import NamedTuple
@@ -47,6 +48,7 @@ _EXTRA_BY_LIBRARY = {"deepspeed": "cluster", "submitit": "cluster", "pygraphviz"
 
 
 def main(argv: list[str] | None = None) -> int:
+    _print_any_text()
     name, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
     if name in {"-h", "--help"}:
         print(_usage())
@@ -76,6 +78,13 @@ def main(argv: list[str] | None = None) -> int:
         message = f"{path}: {error.strerror}" if path else error.strerror
     print(f"diagramnet: error: {message}", file=sys.stderr)
     return 2
+
+
+def _print_any_text() -> None:
+    """A file or a pipe gets UTF-8, as JSON and the graph formats need. A terminal escapes what it lacks."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def _run(name: str, arguments: list[str]) -> int:

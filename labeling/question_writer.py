@@ -43,7 +43,9 @@ class QuestionWriter:
         except UserError as error:
             return ImageFate("failed", name, str(error))
         parts = [image.resize(DEFAULT_VIEW.resized(image.size)), self._prompt(diagram)]
-        reply = self.client.chat(Chat(parts, max_tokens=_TOKENS_PER_QUESTION * self.count, json=True))
+        reply = self.client.chat(
+            Chat(parts, max_tokens=_TOKENS_PER_QUESTION * self.count, json=True, whole=True)
+        )
         try:
             if reply.problem:
                 raise UserError(f"{reply.problem} ({reply.detail})")

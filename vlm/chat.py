@@ -32,6 +32,8 @@ class Chat:
     """A reply that is cut off is of no use. If it might be unmarked thinking, it is asked for again."""
     extra: Mapping[str, float] = field(default_factory=dict)
     """Sampling parameters that only some servers know. One that is rejected by name is left out."""
+    model: str | None = None
+    """Another name than the endpoint's, such as that of an adapter."""
 
 
 class TokenCounts(NamedTuple):
@@ -59,6 +61,16 @@ class DrawnPicture:
     detail: str = ""
 
 
+class ListedModel(NamedTuple):
+    """An entry of a server's list of models. vLLM gives the last two; most servers leave them empty."""
+
+    name: str
+    root: str = ""
+    """The folder or hub id that it was loaded from."""
+    parent: str = ""
+    """The model that it is an adapter of."""
+
+
 def chat_requests(chats: Sequence[Chat]) -> list[dict[str, Any]]:
     """A picture that several chats share is encoded once."""
     urls: dict[int, str] = {}
@@ -78,6 +90,7 @@ def chat_requests(chats: Sequence[Chat]) -> list[dict[str, Any]]:
             "temperature": chat.temperature,
             "top_p": chat.top_p,
             "response_format": {"type": "json_object"} if chat.json else None,
+            "model": chat.model,
             **chat.extra,
         }
         return {"messages": messages} | {name: value for name, value in settings.items() if value is not None}

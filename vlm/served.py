@@ -16,7 +16,17 @@ from ..runtime.errors import UserError
 from ..runtime.machine import cache_folder
 from ..runtime.parallel import map_in_threads
 from ..tasks.answers import split_thinking
-from .chat import CUT_OFF, Chat, DrawnPicture, Failure, Reply, chat_requests, read_reply, read_tokens
+from .chat import (
+    CUT_OFF,
+    Chat,
+    DrawnPicture,
+    Failure,
+    ListedModel,
+    Reply,
+    chat_requests,
+    read_reply,
+    read_tokens,
+)
 from .server_errors import Complaint, ServerRefusal
 from .token_limit import THINKING_TOKENS, LimitSearch
 
@@ -25,10 +35,11 @@ __all__ = ["Chat", "Client", "DrawnPicture", "Endpoint", "Reply", "Usage"]
 Response = TypeVar("Response")
 
 # Any other parameter is left out, or for `max_tokens` renamed, once a server rejects it by name.
-_ESSENTIAL = frozenset({"messages", "prompt", "size", "max_completion_tokens"})
+_ESSENTIAL = frozenset({"model", "messages", "prompt", "size", "max_completion_tokens"})
 # Unmarked thinking is prose, and a list of numbers that runs on is not.
 _PROSE = re.compile(r"(?:[A-Za-z’']+[\s,.:]+){5}|[\u4e00-\u9fff]{6}")
 _TOKENS_IF_UNSURE = 4096
+_LISTING_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -108,6 +119,17 @@ class Client:
     def chat_all(self, chats: Sequence[Chat]) -> list[Reply]:
         asked = zip(chats, chat_requests(chats), strict=True)
         return list(map_in_threads(lambda pair: self._cached_chat(*pair), asked, self.endpoint.concurrency))
+
+    def list_models(self) -> list[ListedModel]:
+        """Empty if the server gives no list. A bad key or address shows at the first request."""
+        try:
+            rows = self._api.with_options(max_retries=0, timeout=_LISTING_SECONDS).models.list().data
+            return [
+                ListedModel(*(str(getattr(row, key, None) or "") for key in ("id", "root", "parent")))
+                for row in rows
+            ]
+        except (openai.APIError, ValueError, TypeError, AttributeError):
+            return []
 
     def check_scorable(self) -> None:
         """Call before giving a score. Where calls failed, it would measure the server and not the model."""
@@ -209,7 +231,7 @@ class Client:
                     sent = self._accepted(request)  # Others may have learnt more during the wait.
                     essential = {name: sent[name] for name in sent.keys() & _ESSENTIAL}
                     others = {name: sent[name] for name in sent.keys() - _ESSENTIAL}
-                    response = create(model=self.endpoint.model, extra_body=others, **essential)
+                    response = create(**{"model": self.endpoint.model} | essential, extra_body=others)
             except openai.APIStatusError as error:
                 complaint = self._complaint(error.status_code, error.body)
             except (openai.APIError, ValueError) as error:

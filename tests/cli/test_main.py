@@ -81,3 +81,23 @@ def test_telemetry_is_off_before_a_command_starts(monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setattr(score, "main", lambda argv: sum(os.environ.get(name) != "1" for name in switches))
     assert main(["score"]) == 0
+
+
+PRINTING = """
+from diagramnet.cli import main, score
+score.main = lambda argv: print("\\u03c9 r\\udce9gul") or 0
+main.main(["score"])
+"""
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252", "utf-8:strict"])
+def test_any_text_prints_in_any_encoding(encoding):
+    command = [sys.executable, "-c", PRINTING]
+    environment = os.environ | {"PYTHONIOENCODING": encoding}
+    assert subprocess.check_output(command, env=environment).decode() == "ω r\\udce9gul\n"
+    screen, terminal = os.openpty()
+    subprocess.run(command, env=environment, stdout=terminal, check=True)
+    shown = os.read(screen, 100).decode().strip()
+    os.close(screen)
+    os.close(terminal)
+    assert shown == ("ω" if "utf" in encoding else "\\u03c9") + " r\\udce9gul"
