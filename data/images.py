@@ -1,4 +1,4 @@
-"""The one image loader: by content, upright, and composited on white."""
+"""The one image loader: by content, upright, and with its transparency filled."""
 
 import io
 import warnings
@@ -35,6 +35,7 @@ _SUFFIXES = {
 }
 IMAGE_SUFFIXES = frozenset(" ".join(_SUFFIXES.values()).split())
 _SIDEWAYS = {5, 6, 7, 8}  # EXIF orientations
+_DARK_BACKDROP = (32, 32, 32)
 _SHORT_SIDE = 2000  # Up to this length, any shape is quick to read.
 
 
@@ -44,16 +45,16 @@ def load_image(source: ImageSource, frame: int | None = None) -> Image.Image:
     `frame` is one of a file's `image_frames`.
     """
     if isinstance(source, np.ndarray):
-        return _on_white(_from_array(source))
+        return _opaque(_from_array(source))
     if isinstance(source, Image.Image):
         _check_size(source.size, "image")
-        return _on_white(ImageOps.exif_transpose(source))
+        return _opaque(ImageOps.exif_transpose(source))
     with _opened(source) as image:
         if frame is not None:
             image.seek(frame)
             _check_size(image.size, str(source))
         ImageOps.exif_transpose(image, in_place=True)
-        return _on_white(image)
+        return _opaque(image)
 
 
 def image_frames(path: Path) -> list[int]:
@@ -143,7 +144,7 @@ def _eight_bit(pixels: np.ndarray) -> np.ndarray:
     return values.round(out=values).clip(0, 255, out=values).astype(np.uint8)
 
 
-def _on_white(image: Image.Image) -> Image.Image:
+def _opaque(image: Image.Image) -> Image.Image:
     if image.mode.startswith(("I", "F")):  # Pillow would clip these at 255
         pixels = np.asarray(image)
         grey = _eight_bit(pixels)
@@ -152,9 +153,24 @@ def _on_white(image: Image.Image) -> Image.Image:
         image = Image.fromarray(grey)
     if image.has_transparency_data:
         layer = image.convert("RGBA")
-        flat = Image.new("RGB", image.size, "white")
+        flat = Image.new("RGB", image.size, _backdrop(layer))
         flat.paste(layer, mask=layer)
         return flat
     flat = image.convert("RGB")
     flat.info = {}  # a CMYK or grey colour profile would be saved with the RGB pixels
     return flat
+
+
+def _backdrop(layer: Image.Image) -> tuple[int, int, int]:
+    """White, unless the strokes that stand free on the transparency are too light to show on it."""
+    alpha = np.asarray(layer.getchannel("A"))
+    if alpha.min() > 0:
+        return 255, 255, 255
+    import cv2  # Late, as most commands meet no transparency.
+
+    widest_stroke = max(7, max(layer.size) // 100)
+    drawn = (alpha > 96).astype(np.uint8)
+    strokes = cv2.morphologyEx(drawn, cv2.MORPH_TOPHAT, np.ones((widest_stroke, widest_stroke), np.uint8))
+    tones = np.asarray(layer.convert("L"))[strokes > 0]
+    is_light = (tones > 210).sum() > max((tones < 100).sum(), 10 * widest_stroke)
+    return _DARK_BACKDROP if is_light else (255, 255, 255)

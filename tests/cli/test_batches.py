@@ -4,23 +4,12 @@ import os
 from pathlib import Path
 
 import pytest
-from PIL import Image, ImageDraw
+from fixtures.drawings import chain
+from PIL import Image
 
 from diagramnet.cli.main import main
 from diagramnet.data.labels import read_diagram
 from diagramnet.workflow import Workflow
-
-
-def chain(blocks):
-    image = Image.new("RGB", (160 * blocks, 140), "white")
-    draw = ImageDraw.Draw(image)
-    for x in range(30, image.width, 160):
-        draw.rectangle((x, 40, x + 100, 100), outline="black", width=2)
-        draw.text((x + 50, 70), "Stage", "black", anchor="mm", font_size=18)
-        if x > 30:
-            draw.line((x - 60, 70, x, 70), "black", 2)
-            draw.polygon([(x, 70), (x - 12, 64), (x - 12, 76)], "black")
-    return image
 
 
 def save_pages(path, *sizes):
