@@ -9,55 +9,73 @@ from ..export.wires import straight_line
 from .score import ImageScore
 
 
+class Block(NamedTuple):
+    id: str
+    name: str
+
+
+class Blocks:
+    """What the report calls each component. The two of a pair are one block, under the label's name.
+
+    A placeholder says nothing to the reader, and gives way to the predicted name.
+    """
+
+    def __init__(self, score: ImageScore) -> None:
+        self.labelled = [Block(f"l{i}", c.name) for i, c in enumerate(score.label.components)]
+        self.predicted = [
+            Block(f"p{j}", f"{c.name} (extra)") for j, c in enumerate(score.prediction.components)
+        ]
+        self.missed = sorted(set(range(len(self.labelled))) - set(score.pairs.values()))
+        use_predicted = has_placeholder_names(score.label) and not has_placeholder_names(score.prediction)
+        for j, i in score.pairs.items():
+            if use_predicted:
+                self.labelled[i] = Block(f"l{i}", score.prediction.components[j].name)
+            self.predicted[j] = self.labelled[i]
+
+
 class BoxMark(NamedTuple):
+    id: str
     kind: str
     text: str
     box: Box
 
 
 class EdgeMark(NamedTuple):
+    id: str
     kind: str
     text: str
     path: str
     """In SVG's path syntax."""
+    ends: tuple[str, str]
+    """The ids of its blocks."""
 
 
-def box_marks(score: ImageScore) -> list[BoxMark]:
-    found = set(score.pairs.values())
+def box_marks(score: ImageScore, blocks: Blocks) -> list[BoxMark]:
     missed = [
-        BoxMark("missed", c.name, c.box) for i, c in enumerate(score.label.components) if i not in found
+        BoxMark(blocks.labelled[i].id, "missed", blocks.labelled[i].name, score.label.components[i].box)
+        for i in blocks.missed
     ]
     return missed + [
-        BoxMark("correct" if j in score.pairs else "extra", component.name, component.box)
-        for j, component in enumerate(score.prediction.components)
+        BoxMark(blocks.predicted[j].id, "correct" if j in score.pairs else "extra", found.name, found.box)
+        for j, found in enumerate(score.prediction.components)
     ]
 
 
-def edge_marks(score: ImageScore) -> list[EdgeMark]:
-    """Edges speak of paired components by the label's names, so one block has one name in the report.
-
-    A placeholder says nothing to the reader, and gives way to the predicted name.
-    """
-    label, prediction, edges = score.label, score.prediction, score.edges
-    gold_names = [component.name for component in label.components]
-    if has_placeholder_names(label) and not has_placeholder_names(prediction):
-        for j, i in score.pairs.items():
-            gold_names[i] = prediction.components[j].name
-    names = [
-        gold_names[score.pairs[j]] if j in score.pairs else f"{component.name} (extra)"
-        for j, component in enumerate(prediction.components)
-    ]
+def edge_marks(score: ImageScore, blocks: Blocks) -> list[EdgeMark]:
     groups = [
-        ("correct", edges.correct, prediction, names),
-        ("missed", edges.missed, label, gold_names),
-        ("extra", edges.extra, prediction, names),
-        ("reversed", edges.reversed, prediction, names),
+        ("correct", score.edges.correct, score.prediction, blocks.predicted),
+        ("missed", score.edges.missed, score.label, blocks.labelled),
+        ("extra", score.edges.extra, score.prediction, blocks.predicted),
+        ("reversed", score.edges.reversed, score.prediction, blocks.predicted),
     ]
-    return [
-        EdgeMark(kind, f"{called[edge.source]} → {called[edge.target]}", _path(diagram, edge))
-        for kind, group, diagram, called in groups
-        for edge in group
-    ]
+    marks = []
+    for kind, edges, diagram, called in groups:
+        for edge in edges:
+            source = called[edge.source]
+            target = called[edge.target]
+            text = f"{source.name} → {target.name}"
+            marks.append(EdgeMark(f"e{len(marks)}", kind, text, _path(diagram, edge), (source.id, target.id)))
+    return marks
 
 
 def _path(diagram: Diagram, edge: Edge) -> str:

@@ -1,86 +1,103 @@
-"""The files that `score --out` writes, among them one HTML page that needs no other file."""
+"""The files that `score --out` writes. The report's first page needs no other file."""
 
 import base64
+import hashlib
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import jinja2
 
-from ..data.images import encode_image, load_image
 from ..runtime.atomic import write_json, write_text
 from ..runtime.errors import UserError
-from .marks import box_marks, edge_marks
-from .official import same_answer
+from ..runtime.progress import progress
+from .case import build_case
+from .losses import task1_losses
 from .score import TITLES, ImageScore, Scores
 
-MAX_DRAWN = 100
-"""Only the worst diagrams are drawn, so that the page stays a few megabytes. The table lists them all."""
-_PICTURE_SIDE = 1_200
+PAGE_SIZE = 100
+"""A browser loads the pictures of one page only, so that a report of any length opens at once."""
+_LATER_PAGES = "report-pages"
+_TEMPLATES = Path(__file__).with_name("page")
 
 
 def write_report(out: Path, scores: Scores, images: Mapping[str, Path]) -> Path:
-    """Write results.json, summary.json and report.html, and return the last. Images may be missing."""
+    """Write results.json, summary.json and the pages, and return the first page. Images may be missing."""
+    report = Report(scores, images)
+    paths = [out / _page_path(number) for number in range(1, len(report.pages) + 1)]
+    earlier = {path for path in (out / _LATER_PAGES).glob("*.html") if _is_our_page(path)}
+    for path in paths[1:]:
+        if path.exists() and path not in earlier:
+            raise UserError(f"{path}: not a page of a score report, so it is kept; choose another --out")
     write_json(out / "results.json", scores.results())
     write_json(out / "summary.json", scores.summary())
-    write_text(out / "report.html", render_report(scores, images))
-    return out / "report.html"
+    for number, path in enumerate(progress(paths, "Drawing the report"), 1):
+        write_text(path, report.render(number))
+    for stale in earlier - set(paths):
+        stale.unlink()
+    return paths[0]
 
 
-def render_report(scores: Scores, images: Mapping[str, Path]) -> str:
-    ranked = sorted(scores.per_image.items(), key=lambda item: _rank(item[1]))
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters["score"] = lambda value: "–" if value is None else f"{value:.3f}"
-    template = environment.from_string(Path(__file__).with_suffix(".html").read_text("utf-8"))
-    return template.render(
-        summary=scores.summary(),
-        titles=TITLES,
-        notes=scores.notes,
-        ranked=ranked,
-        drawn=[_section(name, score, images.get(name)) for name, score in ranked[:MAX_DRAWN]],
-    )
+class Report:
+    def __init__(self, scores: Scores, images: Mapping[str, Path]) -> None:
+        self._scores = scores
+        self._images = images
+        ranked = sorted(scores.per_image.items(), key=lambda item: _rank(item[1]))
+        self.pages = [ranked[start : start + PAGE_SIZE] for start in range(0, len(ranked) or 1, PAGE_SIZE)]
+        self._templates = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(_TEMPLATES),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        self._templates.filters["score"] = lambda value: "–" if value is None else f"{value:.3f}"
+
+    def render(self, number: int) -> str:
+        """Page 1 has the totals, the table of all diagrams, and the worst of them."""
+        is_first = number == 1
+        script = (_TEMPLATES / "report.js").read_text("utf-8")
+        page = self._templates.get_template("first.html" if is_first else "report.html")
+        return page.render(
+            number=number,
+            pages=self.pages,
+            page_size=PAGE_SIZE,
+            link=lambda other: ("" if is_first else "../") + _page_path(other),
+            script=script,
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            cases=[
+                build_case(name, score, self._images.get(name), compact=is_first)
+                for name, score in self.pages[number - 1]
+            ],
+            **(self._overview() if is_first else {}),
+        )
+
+    def _overview(self) -> dict[str, object]:
+        counted = [score for score in self._scores.per_image.values() if score.label.components]
+        causes: Counter[str] = Counter()
+        points: dict[str, float] = {}
+        for score in counted:
+            for loss in task1_losses(score):
+                causes[loss.cause] += 1
+                points[loss.cause] = points.get(loss.cause, 0) + loss.points / len(counted)
+        return {
+            "summary": self._scores.summary(),
+            "titles": TITLES,
+            "notes": self._scores.notes,
+            "causes": sorted(
+                ((points[cause], cause, count) for cause, count in causes.items()), reverse=True
+            ),
+        }
 
 
 def _rank(score: ImageScore) -> tuple[float, int]:
     return score.task1 if score.label.components else 1, score.task2_correct - len(score.answers)
 
 
-def _section(name: str, score: ImageScore, image: Path | None) -> dict[str, Any]:
-    boxes = box_marks(score)
-    extent = [1.05 * max((mark.box[side] for mark in boxes), default=100) for side in (2, 3)]
-    picture, size, problem = None, score.label.size or extent, "The picture was not found."
-    if image:
-        try:
-            picture, size = _embedded(image)
-            problem = None
-        except UserError as error:
-            problem = str(error)
-    misread = [
-        (score.label.components[score.pairs[j]].name, score.prediction.components[j].name)
-        for j, is_right in score.names.items()
-        if not is_right
-    ]
-    return {
-        "name": name,
-        "score": score,
-        "picture": picture,
-        "problem": problem,
-        "size": size,
-        "boxes": boxes,
-        "edges": edge_marks(score),
-        "misread": misread,
-        "wrong_answers": [
-            (asked, given) for asked, given in score.answers if not same_answer(asked.answer, given)
-        ],
-    }
+def _page_path(number: int) -> str:
+    return "report.html" if number == 1 else f"{_LATER_PAGES}/{number}.html"
 
 
-def _embedded(path: Path) -> tuple[str, tuple[int, int]]:
-    """A reduced copy as a data URL, and the size of the original."""
-    image = load_image(path)
-    size = image.size
-    image.thumbnail((_PICTURE_SIDE, _PICTURE_SIDE))
-    content = encode_image(image, "WEBP", quality=70, method=0)
-    return "data:image/webp;base64," + base64.b64encode(content).decode(), size
+def _is_our_page(path: Path) -> bool:
+    with path.open("rb") as page:
+        return path.stem.isdecimal() and b"<title>Score report</title>" in page.read(1_000)
