@@ -1,14 +1,19 @@
 """Arithmetic as a tree. Text is only ever parsed, never run, and nothing here needs SymPy."""
 
+import cmath
+import math
+import operator
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
 from typing import Literal, NamedTuple
 
 from ..runtime.errors import UserError
 
 MAX_CHARACTERS = 2_000
 _MAX_DEPTH = 40
+_MAX_POWER_OF_TEN = 300
 
 FUNCTIONS = ("exp", "sqrt")
 _SMALL_GREEK = {
@@ -36,7 +41,10 @@ class Token(NamedTuple):
 
 
 class Node(NamedTuple):
-    """A `number` or a `name` with its text, or one of `+ - * / ** neg exp sqrt` with its operands."""
+    """A `number` or a `name` with its text, or one of `+ - * / ** neg exp sqrt` with its operands.
+
+    A `sum` has any number of operands, which keeps a long result shallow.
+    """
 
     operator: str
     operands: tuple["Node", ...] = ()
@@ -52,6 +60,9 @@ class Node(NamedTuple):
     @property
     def names(self) -> set[str]:
         return {node.text for node in self.walk() if node.operator == "name"}
+
+
+ONE = Node("number", text="1")
 
 
 def parse_expression(text: str) -> Node:
@@ -88,29 +99,82 @@ def spelt_out(name: str) -> str:
     return "_".join(GREEK.get(part[0], part[0]) + part[1:] for part in parts)
 
 
-_BINDING = {"+": 1, "-": 1, "*": 2, "/": 2, "neg": 3, "**": 4}
+def loose_name(name: str) -> str:
+    """The same for `ω_n`, `omega_{n}` and `omega n`, and for `x[n]` and `x(n)`."""
+    spelt = "".join(GREEK.get(letter, letter) for letter in normalized(name[:MAX_CHARACTERS]))
+    return re.sub(r"_\(([^()]*)\)|[\s_]", lambda found: found[1] or "", spelt)
+
+
+def number_value(text: str) -> Fraction:
+    digits, _, power = text.lower().partition("e")
+    if len(digits) > _MAX_POWER_OF_TEN or abs(int(power or 0)) > _MAX_POWER_OF_TEN:
+        raise NotArithmetic(f"a number is beyond 1e±{_MAX_POWER_OF_TEN}")
+    return Fraction(text)
+
+
+def substituted(node: Node, values: Mapping[str, Node]) -> Node:
+    if node.operator == "name":
+        return values.get(node.text, node)
+    return node._replace(operands=tuple(substituted(operand, values) for operand in node.operands))
+
+
+_OPERATIONS = {
+    "sum": lambda *terms: sum(terms),
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "**": operator.pow,
+    "neg": operator.neg,
+    "exp": cmath.exp,
+    "sqrt": cmath.sqrt,
+}
+
+
+def evaluate(node: Node, values: Mapping[str, complex]) -> complex:
+    """In floating point, so that it is always quick. NaN where it overflows or divides by zero."""
+    if node.operator == "number":
+        return complex(node.text)
+    if node.operator == "name":
+        return complex(math.pi if node.text == "pi" else values[node.text])
+    try:
+        return _OPERATIONS[node.operator](*(evaluate(operand, values) for operand in node.operands))
+    except (ArithmeticError, ValueError):
+        return complex(math.nan)
+
+
+_BINDING = {"sum": 1, "+": 1, "-": 1, "*": 2, "/": 2, "neg": 3, "**": 4}
 _ATOM = 5
 
 
-def written(node: Node) -> str:
+def written(node: Node, spaced: bool = False) -> str:
     """The tree with explicit `*` and `**`, and no more brackets than it needs."""
+
+    def bracketed(operand: Node, least_binding: int) -> str:
+        text = written(operand, spaced)
+        is_negated_product = operand.operator == "neg" and operand.operands[0].operator in ("*", "/")
+        binding = _BINDING["*"] if is_negated_product else _BINDING.get(operand.operator, _ATOM)
+        return text if binding >= least_binding else f"({text})"
+
     if not node.operands:
         return node.text
+    first, *others = node.operands
     if node.operator in FUNCTIONS:
-        return f"{node.operator}({written(node.operands[0])})"
+        return f"{node.operator}({written(first, spaced)})"
     if node.operator == "neg":
-        return "-" + _bracketed(node.operands[0], _BINDING["**"])
-    left, right = node.operands
+        return "-" + bracketed(first, _BINDING["*"])
     if node.operator == "**":
-        return _bracketed(left, _ATOM) + "**" + _bracketed(right, _BINDING["neg"])
+        return bracketed(first, _ATOM) + "**" + bracketed(others[0], _BINDING["neg"])
     binding = _BINDING[node.operator]
-    needs_brackets_if_equal = node.operator in ("-", "/")
-    return _bracketed(left, binding) + node.operator + _bracketed(right, binding + needs_brackets_if_equal)
-
-
-def _bracketed(node: Node, least_binding: int) -> str:
-    text = written(node)
-    return text if _BINDING.get(node.operator, _ATOM) >= least_binding else f"({text})"
+    text = bracketed(first, binding)
+    for operand in others:
+        mark = node.operator
+        if mark == "sum":
+            mark = "-" if operand.operator == "neg" else "+"
+            operand = operand.operands[0] if mark == "-" else operand
+        text += f" {mark} " if spaced and mark in "+-" else mark
+        text += bracketed(operand, binding + (mark in "-/"))
+    return text
 
 
 class _Parser:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 if TYPE_CHECKING:
     import networkx
@@ -163,18 +163,41 @@ class Diagram:
         return not has_gaps and (bool(self.edges) or len(self.components) < 2)
 
     def targets(self, source: int) -> list[int]:
+        """This walks all edges. For every component's targets, take `all_targets`."""
         return sorted({edge.target for edge in self.edges if edge.source == source})
 
-    def to_networkx(self) -> "networkx.DiGraph":
-        """A graph whose nodes are the component names, which are unique in a diagram."""
+    def all_targets(self) -> list[list[int]]:
+        """For each component, those that it drives, once each and in order."""
+        targets: list[set[int]] = [set() for _ in self.components]
+        for edge in self.edges:
+            targets[edge.source].add(edge.target)
+        return [sorted(driven) for driven in targets]
+
+    def to_networkx(self, parallel: bool = False) -> "networkx.DiGraph":
+        """A graph whose nodes are the component names, which are unique in a diagram.
+
+        With `parallel` it is a `MultiDiGraph`. Otherwise one edge stands for all wires with the same ends,
+        and its `wires` counts them if there are several.
+        """
         import networkx
 
-        graph = networkx.DiGraph()
+        graph = networkx.MultiDiGraph() if parallel else networkx.DiGraph()
         for component in self.components:
-            graph.add_node(component.name, box=tuple(component.box), confidence=component.confidence)
-            if component.unanswered:
-                graph.nodes[component.name]["unanswered"] = True
+            said = _set_fields(component, "unanswered kind text caption gain text_confidence group")
+            graph.add_node(component.name, box=tuple(component.box), confidence=component.confidence, **said)
+        for port in self.ports:
+            node = graph.nodes[self.components[port.component].name]
+            node.setdefault(f"ports_{port.direction}", []).append("-" * (port.sign < 0) + port.name)
         for edge in self.edges:
-            source, target = self.components[edge.source], self.components[edge.target]
-            graph.add_edge(source.name, target.name, confidence=edge.confidence, route=edge.route)
+            ends = (self.components[edge.source].name, self.components[edge.target].name)
+            if not parallel and graph.has_edge(*ends):
+                graph.edges[ends]["wires"] = graph.edges[ends].get("wires", 1) + 1
+                continue
+            said = _set_fields(edge, "label") | ({"sign": -1} if edge.sign < 0 else {})
+            graph.add_edge(*ends, confidence=edge.confidence, route=edge.route, **said)
         return graph
+
+
+def _set_fields(record: Component | Edge, names: str) -> dict[str, Any]:
+    values = {name: getattr(record, name) for name in names.split()}
+    return {name: value for name, value in values.items() if value or isinstance(value, float)}

@@ -57,8 +57,7 @@ class _Line(Record):
     ports: list[PortRecord] = Field(default_factory=list)
     signals: list[_SignalRow] = Field(default_factory=list)
 
-    def to_reading(self, image: Path) -> Reading:
-        size = image_size(image)
+    def to_reading(self, image: Path, size: tuple[int, int] | None) -> Reading:
         index = index_names([row.name for row in self.components], "components[{}].id")
         components = tuple(
             row.to_component(size, f"components[{i}]") for i, row in enumerate(self.components)
@@ -79,19 +78,23 @@ class _Line(Record):
         return Reading(self.stem, image, diagram, self.linear, signals, frozenset(undirected))
 
 
-def read_readings(split: Path) -> list[Reading]:
-    """Every reading of a split, in the file's order. Components have the names of the split's labels."""
+def read_readings(split: Path, *, pictures: bool = True) -> list[Reading]:
+    """Every reading of a split, in the file's order. Components have the names of the split's labels.
+
+    Without `pictures`, `images/` need not exist: sizes are unknown, and each `image` lacks its suffix.
+    """
     path = split / READINGS_FILE
-    images = by_stem(find_images(split / "images", recursive=False))
+    images = by_stem(find_images(split / "images", recursive=False)) if pictures else {}
     readings = []
     for number, text in enumerate(read_text(path, MAX_JSON_BYTES).split("\n"), 1):
         if not text.strip():
             continue
         with naming_file(f"{path}, line {number}"):
             line = _Line.model_validate_json(text)
-            if line.stem not in images:
+            if pictures and line.stem not in images:
                 raise UserError(f"stem: {line.stem!r} has no image in {split / 'images'}")
-            readings.append(line.to_reading(images[line.stem]))
+            image = images.get(line.stem, split / "images" / line.stem)
+            readings.append(line.to_reading(image, image_size(image) if pictures else None))
     return readings
 
 

@@ -1,6 +1,6 @@
 """The cells of a draw.io file."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ..data.diagram import Box, Point
@@ -18,9 +18,21 @@ class Page:
         self._cell(id="0")
         self._cell(id=LAYER, parent="0")
 
-    def add_shape(self, identifier: str, label: str, style: str, box: Box, parent: str = LAYER) -> None:
-        """`box` is measured from its parent's corner."""
-        cell = self._cell(id=identifier, value=label, style=style, vertex="1", parent=parent)
+    def add_shape(
+        self,
+        identifier: str,
+        label: str,
+        style: str,
+        box: Box,
+        parent: str = LAYER,
+        data: Mapping[str, str] | None = None,
+    ) -> None:
+        """`box` is measured from its parent's corner. draw.io shows `data` under Edit Data."""
+        if data:
+            holder = SubElement(self._root, "object", {"id": identifier, "label": label, **data})
+            cell = SubElement(holder, "mxCell", style=style, vertex="1", parent=parent)
+        else:
+            cell = self._cell(id=identifier, value=label, style=style, vertex="1", parent=parent)
         geometry = _numbers(x=box.x1, y=box.y1, width=box.width, height=box.height)
         SubElement(cell, "mxGeometry", geometry | {"as": "geometry"})
 
@@ -45,6 +57,15 @@ class Page:
         if label_offset:
             geometry.set("x", "-1")
             SubElement(geometry, "mxPoint", _numbers(x=label_offset[0], y=label_offset[1]) | {"as": "offset"})
+
+    def add_end_mark(self, wire: str, text: str, style: str) -> None:
+        """A second label, beside the wire's arrowhead."""
+        style = "edgeLabel;html=0;fontSize=16;align=right;verticalAlign=top;" + style
+        cell = self._cell(
+            id=f"{wire}-mark", value=text, style=style, vertex="1", connectable="0", parent=wire
+        )
+        geometry = SubElement(cell, "mxGeometry", {"x": "1", "relative": "1", "as": "geometry"})
+        SubElement(geometry, "mxPoint", _numbers(x=-6, y=0) | {"as": "offset"})
 
     def text(self) -> str:
         indent(self._file)

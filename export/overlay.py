@@ -1,4 +1,4 @@
-"""A diagram's boxes, names and wires drawn on its picture."""
+"""A diagram's boxes, names, wires, signs and ports drawn on its picture."""
 
 import math
 from collections.abc import Sequence
@@ -10,8 +10,9 @@ from statistics import median
 
 from PIL import Image, ImageDraw, ImageFont
 
-from ..data.diagram import Box, Diagram, Point
-from .wires import is_doubtful, wire_points
+from ..analysis.confidence import SURE_SIGN, is_below, is_misread
+from ..data.diagram import Box, Component, Diagram, Edge, Point, Port
+from .wires import is_doubtful, port_points, wire_points
 
 BOX_COLOUR = (0, 94, 184)
 WIRE_COLOUR = (0, 150, 100)
@@ -25,7 +26,7 @@ _LONGEST_TAG = 28
 
 
 def draw_overlay(image: Image.Image, diagram: Diagram) -> Image.Image:
-    """A faded copy of `image` under the diagram. Doubtful edges are dashed, and show their confidence."""
+    """A faded copy of `image` under the diagram. What is doubtful is orange, and shows its confidence."""
     overlay = image.convert("RGB").point(lambda level: 128 + level * 127 / 255)
     draw = ImageDraw.Draw(overlay)
     # Marks grow with the picture, but not past what the components of a crowded one leave room for.
@@ -34,8 +35,9 @@ def draw_overlay(image: Image.Image, diagram: Diagram) -> Image.Image:
     line, text_size = max(2, round(span / 500)), max(10, round(span / 90))
     for component in diagram.components:
         draw.rectangle(component.box, outline=BOX_COLOUR, width=line)
-    for edge in sorted(diagram.edges, key=is_doubtful):
-        points = wire_points(diagram, edge)
+    wires: list[tuple[Edge | Port, Sequence[Point]]] = [(e, wire_points(diagram, e)) for e in diagram.edges]
+    wires += [(port, port_points(diagram, port, 3 * text_size)) for port in diagram.ports]
+    for edge, points in sorted(wires, key=lambda wire: is_doubtful(wire[0])):
         if is_doubtful(edge):
             for dash in _dashes(points, 4 * line):
                 draw.line(dash, DOUBTFUL_COLOUR, line)
@@ -46,17 +48,31 @@ def draw_overlay(image: Image.Image, diagram: Diagram) -> Image.Image:
             draw.line(points, WIRE_COLOUR, line, joint="curve")
     for component in diagram.components:
         if component.name.strip():
-            _tag(
-                draw,
-                replace(component, name=_short_name(component.name)).shown_name,
-                component.box[:2],
-                BOX_COLOUR,
-                text_size,
-            )
-    for edge in diagram.edges:  # last, so that no tag hides a direction
-        colour = DOUBTFUL_COLOUR if is_doubtful(edge) else WIRE_COLOUR
-        _arrowhead(draw, wire_points(diagram, edge), colour, 5 * line)
+            colour = DOUBTFUL_COLOUR if is_misread(component) else BOX_COLOUR
+            _tag(draw, _name_tag(component), component.box[:2], colour, text_size)
+    for wire, points in wires:
+        _mark_wire(draw, wire, points, text_size)
+    for wire, points in wires:  # last, so that no tag hides a direction
+        _arrowhead(draw, points, DOUBTFUL_COLOUR if is_doubtful(wire) else WIRE_COLOUR, 5 * line)
     return overlay
+
+
+def _name_tag(component: Component) -> str:
+    name = replace(component, name=_short_name(component.name)).shown_name
+    return f"{name} {component.text_confidence:.0%}" if is_misread(component) else name
+
+
+def _mark_wire(draw: ImageDraw.ImageDraw, wire: Edge | Port, points: Sequence[Point], size: int) -> None:
+    """A port's name at its outer end, and a minus or a doubtful sign by the arrowhead."""
+    if isinstance(wire, Port) and wire.name.strip():
+        x, y = points[0] if wire.direction == "in" else points[-1]
+        _tag(draw, _short_name(wire.name), (x - size, y - size / 2), WIRE_COLOUR, size)
+    sign = "-" if wire.sign < 0 else "+"
+    foot = (points[-1][0] + size / 2, points[-1][1] + 1.8 * size)
+    if is_below(wire, wire.sign_confidence, SURE_SIGN):
+        _tag(draw, f"{sign} {wire.sign_confidence:.0%}", foot, DOUBTFUL_COLOUR, size)
+    elif wire.sign < 0:
+        _tag(draw, sign, foot, WIRE_COLOUR, size)
 
 
 def _short_name(name: str) -> str:

@@ -39,6 +39,11 @@ def test_a_line_becomes_a_diagram(tmp_path):
     assert reading.undirected == {(1, 0)}
 
 
+def test_the_pictures_may_be_absent(tmp_path):
+    [reading] = read_readings(split_with(tmp_path, LINE | {"stem": "other"}), pictures=False)
+    assert (reading.name, reading.diagram.size) == ("other", None)
+
+
 def test_an_error_names_the_line(tmp_path):
     with pytest.raises(UserError, match="line 2: stem: 'other' has no image"):
         read_readings(split_with(tmp_path, LINE, LINE | {"stem": "other"}))

@@ -1,0 +1,180 @@
+"""A diagram as a linear system: a gain for each component, signed wires, and named inputs and outputs."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import networkx
+
+from ..data.diagram import Component, Diagram, Direction, Port
+from ..runtime.errors import UserError
+from .arithmetic import ONE, Node, NotArithmetic, loose_name, parse_expression, substituted
+from .printed import parse_printed, printed_gain
+from .signals import Signal, input_signals, output_signals
+
+_TERMINALS = {
+    "in": re.compile(r"(?i)(?:in|input|step|ramp|source|ref|reference|set ?point|输入)[ _]?\d*"),
+    "out": re.compile(r"(?i)(?:out|output|scope|sink|display|simout|输出)[ _]?\d*"),
+}
+
+
+class Unsolvable(UserError):
+    """No answer can be stood behind. Each reason names a block, a sign or a wire."""
+
+    def __init__(self, *reasons: str) -> None:
+        super().__init__(*reasons)
+        self.reasons = reasons
+
+    def __str__(self) -> str:
+        return "\n".join(self.reasons)
+
+
+@dataclass(frozen=True)
+class System:
+    diagram: Diagram
+    gains: Mapping[int, Node]
+    """By component, for those that have one."""
+    given: frozenset[int]
+    """The components whose gain was supplied, not read."""
+    terminals: frozenset[int]
+    """Blocks such as `Step` and `Scope`, which stand for ports."""
+    inputs: tuple[Signal, ...]
+    outputs: tuple[Signal, ...]
+
+    @cached_property
+    def graph(self) -> networkx.DiGraph:
+        return wiring(self.diagram)
+
+    def between(self, source: Signal, target: Signal) -> set[int]:
+        """The components that `source` drives and that drive `target`. No other can change the result."""
+        return _reached(self.graph, source.components) & _reached(
+            self.graph.reverse(copy=False), target.components
+        )
+
+    def select(self, direction: Direction, name: str | None) -> tuple[Signal, ...]:
+        """The ports of that name, or all. A named wire or a component also serves as an output."""
+        signals = self.inputs if direction == "in" else self.outputs
+        word = "input" if direction == "in" else "output"
+        if name is None:
+            if not signals:
+                raise Unsolvable(f"no {word} was found; name a component with --{word}")
+            return signals
+        wires = {
+            (edge.label, edge.source) for edge in self.diagram.edges if edge.label and direction == "out"
+        }
+        places = [*sorted(wires), *((c.name, i) for i, c in enumerate(self.diagram.components))]
+        inner = [Signal(label, (Port(label, direction, index),)) for label, index in places]
+        for spelling in (str, loose_name, _without_argument):
+            for candidates in (signals, inner):
+                if found := [signal for signal in candidates if spelling(signal.name) == spelling(name)]:
+                    return tuple(found)
+        known = ", ".join(signal.name for signal in signals) or "none"
+        raise UserError(f"no {word} or component is called {name!r}; the {word}s are: {known}")
+
+
+def wiring(diagram: Diagram) -> networkx.DiGraph:
+    """A graph of the components' indices. An edge's `signs` are those of its parallel wires."""
+    graph = networkx.DiGraph()
+    graph.add_nodes_from(range(len(diagram.components)))
+    for edge in diagram.edges:
+        graph.add_edge(edge.source, edge.target)
+        graph.edges[edge.source, edge.target].setdefault("signs", []).append(edge.sign)
+    return graph
+
+
+def linear_system(diagram: Diagram, settings: Mapping[str, str | float] | None = None) -> System:
+    """`settings` give a component, by its name, a gain, or a symbol a value."""
+    gains = {}
+    for index, component in enumerate(diagram.components):
+        gain = _own_gain(component)
+        if gain:
+            gains[index] = gain
+    given = _apply(settings or {}, diagram, gains)
+    terminals = _terminal_ports(diagram, gains)
+    gains |= {port.component: ONE for port in terminals}
+    ports = [*diagram.ports, *terminals]
+    ends = frozenset(port.component for port in terminals)
+    return System(diagram, gains, frozenset(given), ends, input_signals(ports), output_signals(ports))
+
+
+def parse_typed(text: str) -> Node:
+    """What a person types for a gain: as in a block, such as `1/(Ts+1)`, or with names that are words."""
+    is_explicit = bool(re.search(r"\*|(?<![_A-Za-z])[A-Za-z][a-z]{3}", text))
+    try:
+        return parse_expression(text) if is_explicit else parse_printed(text)
+    except NotArithmetic as error:
+        raise NotArithmetic(f"{text[:60]!r} is not arithmetic: {error}") from error
+
+
+def _own_gain(component: Component) -> Node | None:
+    if component.kind == "product":
+        return None
+    default = "1" if component.kind == "sum" else printed_gain(component.text)
+    try:
+        return parse_expression(component.gain or default)
+    except NotArithmetic:
+        return None
+
+
+def _apply(settings: Mapping[str, str | float], diagram: Diagram, gains: dict[int, Node]) -> set[int]:
+    """Put the settings into `gains`, and return the components that got a new one."""
+    values = {name.strip(): parse_typed(str(text)) for name, text in settings.items()}
+    given = set()
+    unused = set(values)
+    for name, value in values.items():
+        for index in _components_called(name, diagram.components):
+            gains[index] = value
+            given.add(index)
+            unused.discard(name)
+    symbols = {symbol for gain in gains.values() for symbol in gain.names}
+    replacements = {}
+    for name, value in values.items():
+        alike = {symbol for symbol in symbols if loose_name(symbol) == _without_argument(name)}
+        # `K=K/s` is the gain of the block `K`, if there is one, and must not be put into itself.
+        if alike and (name in unused or not alike & value.names):
+            replacements |= dict.fromkeys(alike, value)
+            unused.discard(name)
+    if unused:
+        names = ", ".join(component.name for component in diagram.components)
+        raise UserError(f"no component or symbol is called {min(unused)!r}; the components are: {names}")
+    for index, gain in gains.items():
+        gains[index] = substituted(gain, replacements)
+    return given
+
+
+def _components_called(name: str, components: Sequence[Component]) -> list[int]:
+    exact = [index for index, component in enumerate(components) if component.name == name]
+    return exact or [
+        index
+        for index, component in enumerate(components)
+        if loose_name(name)
+        in {loose_name(said) for said in (component.name, component.text, component.caption) if said}
+    ]
+
+
+def _without_argument(name: str) -> str:
+    return re.sub(r"\([sztnk]\)$", "", loose_name(name))
+
+
+def _terminal_ports(diagram: Diagram, gains: Mapping[int, Node]) -> list[Port]:
+    """Ports for the blocks in which a signal starts or ends, and which say that they do no more."""
+    fed = {edge.target for edge in diagram.edges} | {
+        p.component for p in diagram.ports if p.direction == "in"
+    }
+    used = {edge.source for edge in diagram.edges} | {
+        p.component for p in diagram.ports if p.direction == "out"
+    }
+    ports = []
+    for index in sorted(fed ^ used):
+        component = diagram.components[index]
+        direction = "out" if index in fed else "in"
+        says_so = any(_TERMINALS[direction].fullmatch(text) for text in (component.text, component.caption))
+        is_signal = not diagram.ports and re.fullmatch(r"[RUXDCYruxdcy] ?[(\[][sztnk][)\]]", component.text)
+        if is_signal or (says_so and index not in gains):
+            ports.append(Port(component.name, direction, index))
+    return ports
+
+
+def _reached(graph: networkx.DiGraph, starts: set[int]) -> set[int]:
+    return {index for layer in networkx.bfs_layers(graph, list(starts)) for index in layer}
