@@ -1,7 +1,6 @@
 """Why a result should not be computed from a diagram: what is missing, and what may be misread."""
 
 import shlex
-from collections import Counter
 from collections.abc import Collection, Iterator
 
 from ..data.diagram import Component, Diagram, Edge, Port
@@ -14,7 +13,7 @@ from .system import System
 def obstacles(system: System, needed: Collection[int]) -> Iterator[str]:
     """What makes the `needed` components no linear system, however well they were read."""
     diagram = system.diagram
-    inputs = _input_counts(diagram)
+    inputs = system.input_counts
     compares = {edge.target for edge in diagram.edges if edge.sign < 0}
     compares |= {port.component for port in diagram.ports if port.sign < 0}
     for index, component in enumerate(diagram.components):
@@ -49,10 +48,14 @@ def reading_doubts(system: System, needed: Collection[int]) -> Iterator[str]:
     yield from _loose_ends(system)
 
 
-def wiring_doubts(diagram: Diagram, needed: Collection[int]) -> Iterator[str]:
+def component_doubts(diagram: Diagram, needed: Collection[int]) -> Iterator[str]:
     for index, component in enumerate(diagram.components):
         if index in needed and is_below(component, component.confidence, SURE_COMPONENT):
             yield f"{_called(component)} may not be a component ({component.confidence:.0%} sure)"
+
+
+def wiring_doubts(diagram: Diagram, needed: Collection[int]) -> Iterator[str]:
+    yield from component_doubts(diagram, needed)
     for edge in diagram.edges:
         if edge.source in needed and edge.target in needed and is_below(edge, edge.confidence, SURE_WIRE):
             yield f"{_wire(diagram, edge)} may not be there ({edge.confidence:.0%} sure)"
@@ -75,7 +78,7 @@ def port_doubts(diagram: Diagram, needed: Collection[int]) -> Iterator[str]:
 def _loose_ends(system: System) -> Iterator[str]:
     """A missed wire has no confidence to doubt, but it leaves a component short of an input or an output."""
     diagram = system.diagram
-    inputs = _input_counts(diagram)
+    inputs = system.input_counts
     used = {edge.source for edge in diagram.edges}
     used |= {port.component for port in diagram.ports if port.direction == "out"}
     for index, component in enumerate(diagram.components):
@@ -99,11 +102,6 @@ def _why_no_gain(component: Component) -> str:
         except NotArithmetic as error:
             reason = f"{component.gain[:60]!r} is not arithmetic ({error})"
     return f"{_called(component)} has no gain: {reason}; give one with {_setting(component)}"
-
-
-def _input_counts(diagram: Diagram) -> Counter[int]:
-    entering = [port.component for port in diagram.ports if port.direction == "in"]
-    return Counter([*entering, *(edge.target for edge in diagram.edges)])
 
 
 def _called(component: Component) -> str:

@@ -1,6 +1,7 @@
 """A diagram as a linear system: a gain for each component, signed wires, and named inputs and outputs."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -45,6 +46,34 @@ class System:
     @cached_property
     def graph(self) -> networkx.DiGraph:
         return wiring(self.diagram)
+
+    @cached_property
+    def input_counts(self) -> Counter[int]:
+        entering = [port.component for port in self.diagram.ports if port.direction == "in"]
+        return Counter([*entering, *(edge.target for edge in self.diagram.edges)])
+
+    def is_named_function(self, index: int) -> bool:
+        """Whether a block may have dynamics that its gain does not spell out, as `G(s)` and `H_1` may."""
+        component = self.diagram.components[index]
+        symbols = self.gains[index].names - {"s", "z", "pi"}
+        if index in self.given or not symbols:
+            return False
+        if re.search(r"[^\W\d] ?\([sSzZ]\)", component.text):
+            return True
+        is_coefficient = component.kind == "gain" or self.gains[index].names & {"s", "z"}
+        return not is_coefficient and any(symbol[0].isupper() and symbol[0] != "K" for symbol in symbols)
+
+    def only_pair(self, *names: str) -> tuple[Signal, Signal]:
+        """The input and the output that are named, in that order. Either may be left out if it is the only one."""
+        inputs = {loose_name(signal.name) for signal in self.inputs}
+        sources = [name for name in names if loose_name(name) in inputs]
+        targets = [name for name in names if name not in sources]
+        if len(sources) > 1 or len(targets) > 1 or list(names) != sources + targets:
+            raise Unsolvable("the signals that are named do not go from an input to an output")
+        pair = (self.select("in", min(sources, default=None)), self.select("out", min(targets, default=None)))
+        if len(pair[0]) > 1 or len(pair[1]) > 1:
+            raise Unsolvable("the diagram has several inputs or outputs, so the question must name them")
+        return pair[0][0], pair[1][0]
 
     def between(self, source: Signal, target: Signal) -> set[int]:
         """The components that `source` drives and that drive `target`. No other can change the result."""

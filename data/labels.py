@@ -30,6 +30,11 @@ def read_questions(path: Path) -> tuple[Question, ...]:
     )
 
 
+def is_graph_file(path: Path) -> bool:
+    """As opposed to a picture or a document."""
+    return path.suffix.lower() == ".json"
+
+
 def _is_native(content: Any) -> bool:
     keys = {key.strip().lower() for key in content} if isinstance(content, dict) else set()
     return bool(keys & {"format", "components"}) and not keys & {"task1", "task2"}

@@ -8,5 +8,6 @@ from .agents import Result, Workflow  # noqa: E402
 from .api import recognize  # noqa: E402
 from .build import build_workflow, open_workflow  # noqa: E402
 from .options import Options  # noqa: E402
+from .solving import solve  # noqa: E402
 
-__all__ = ["Options", "Result", "Workflow", "build_workflow", "open_workflow", "recognize"]
+__all__ = ["Options", "Result", "Workflow", "build_workflow", "open_workflow", "recognize", "solve"]

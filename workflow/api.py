@@ -22,7 +22,7 @@ def recognize(image: ImageSource, questions: Sequence[str | Question] = (), **op
     """
     listed = [questions] if isinstance(questions, str) else questions
     asked = [typed_question(question) if isinstance(question, str) else question for question in listed]
-    workflow = _workflow(Options(**options), bool(asked))
+    workflow = cached_workflow(Options(**options), bool(asked))
     if asked and not workflow.knowledge:
         warnings.warn(NO_MODEL, stacklevel=2)
     result = workflow.run(image, asked)
@@ -49,5 +49,5 @@ def describe_problems(result: Result) -> list[str]:
 
 
 @lru_cache(maxsize=1)
-def _workflow(options: Options, questions: bool) -> Workflow:
+def cached_workflow(options: Options, questions: bool) -> Workflow:
     return open_workflow(options, questions=questions)

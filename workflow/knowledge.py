@@ -1,4 +1,4 @@
-"""The Knowledge agent: switches on the QA adapter and answers, given the extracted graph."""
+"""The Knowledge agent: computes the answers, or asks a model with the QA adapter and the extracted graph."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,13 +8,30 @@ from functools import partial
 from PIL import Image
 
 from ..data.diagram import Diagram, Question
+from ..runtime.errors import UserError
 from ..tasks.answers import Unparsable, parse_qa
 from ..tasks.prompts import ANSWER_MARK, Prompt, qa_prompt
 from ..vlm.interface import GREEDY, Model, Query, Sampling
-from .answer_log import AnswerLog
+from .answer_log import AnswerLog, Problem
 from .questions import allowed_answers, bare_answer
 
 _BARE_ANSWER_TOKENS = 48
+
+
+class ExactKnowledge:
+    """Answers what can be computed from the graph, and leaves the rest empty."""
+
+    def answer(self, image: Image.Image | None, diagram: Diagram, log: AnswerLog) -> Sequence[Question]:
+        from ..analysis.answers import answer_exactly  # SymPy is slow to import
+
+        questions = list(diagram.questions)
+        for index, question in enumerate(questions):
+            try:
+                questions[index] = answer_exactly(diagram, question, allowed_answers(question))
+            except UserError as error:
+                reason = f"{str(error).splitlines()[0]}, and no model is configured; name one with --model"
+                log.problems.append(Problem("qa", index, reason, ""))
+        return questions
 
 
 @dataclass(frozen=True)
