@@ -12,7 +12,7 @@ from . import graph_answers as graph
 from .findings import Finding
 from .notation import from_latex
 from .system import System, Unsolvable, linear_system
-from .wording import Wording, read_wording
+from .wording import Word, Wording, read_wording
 
 _OPTION_LETTER = re.compile(r"^\s*\(?[A-Z][.)．、:：]\s*")
 
@@ -44,11 +44,13 @@ _TOPICS = [
     _Topic(graph.count_paths, ["count", "path"], "signal|from|to|input|output"),
     _Topic(graph.count_loops, ["count", "loop"], "negative|feedback"),
     _Topic(graph.count_loops, ["count", "loop", "positive"], "feedback"),
-    _Topic(graph.count_loops, ["whether", "loop|feedback"]),
+    _Topic(graph.count_loops, ["whether", "loop|feedback|return|closed"]),
+    _Topic(graph.blocks_on_path, ["path", "block"], "count"),
+    _Topic(graph.blocks_on_path, ["return", "block|component"], "count"),
     _Topic(graph.count_between, ["count", "between", "name"], "component|from|to"),
     _Topic(
         graph.polarity,
-        ["loop|feedback", "polarity|type|negative|positive"],
+        ["loop|feedback|return", "polarity|type|negative|positive"],
         "whether|outer|inner|name|closed",
     ),
     _Topic(graph.neighbours, ["name", _RELATION], "count|whether|component|block|agent|from|to"),
@@ -67,6 +69,8 @@ _TOPICS = [
     _Topic(control.second_order, ["damping"], _FUNCTION),
     _Topic(control.second_order, ["natural"], _FUNCTION),
     _Topic(control.system_type, ["type"], "count"),
+    _Topic(control.loop_gain, ["loop", "gain"], "result"),
+    _Topic(control.forward_gain, ["path", "gain|transfer"], "result"),
     _Topic(control.transfer_function, ["open", "gain"], "result"),
     _Topic(control.transfer_function, ["closed", "gain"], "signal|from|to|over|result"),
     _Topic(
@@ -76,7 +80,7 @@ _TOPICS = [
 
 
 def answer_exactly(diagram: Diagram, question: Question, offered: Sequence[str] = ()) -> Question:
-    """The question with its answer and the steps, or `Unsolvable`. A blank is filled from `offered`, if any."""
+    """The question with its answer and steps, or `Unsolvable`. A blank is filled from any `offered`."""
     wording = read_wording(question.text, diagram)
     finding = find(diagram, wording)
     options = [_OPTION_LETTER.sub("", option) for option in question.options]
@@ -99,6 +103,12 @@ def find(diagram: Diagram, wording: Wording) -> Finding:
     for topic in _TOPICS:
         if topic.covers(meanings):
             return topic.find(linear_system(diagram, wording.settings), wording)
+    sums = [index for index, component in enumerate(diagram.components) if component.kind == "sum"]
+    if "sum" in meanings and len(sums) == 1:  # "the summing junction" names it
+        words = [
+            Word("name", word.text, sums[0]) if word.meaning == "sum" else word for word in wording.words
+        ]
+        return find(diagram, replace(wording, words=words))
     raise Unsolvable("it is not one of the questions that can be computed")
 
 

@@ -1,20 +1,41 @@
 """Answers that follow from a transfer function: itself, its order, poles, stability and steady state."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
-from ..data.diagram import Port
+from ..data.diagram import Edge, Port
+from .arithmetic import Node
 from .findings import Finding, Formula, Number, Roots, Value, Verdict
-from .loops import find_loops
+from .loops import find_loops, forward_paths
 from .poles import Dynamics
 from .signals import Signal
-from .system import System, Unsolvable
+from .system import System, Unsolvable, is_reference_name
 from .transfer import TransferFunction, solve_system
 from .wording import Wording
 
 
 def transfer_function(system: System, wording: Wording) -> Finding:
     function = _function(system, wording)
+    return _finding(function, wording, Formula(function.tree))
+
+
+def loop_gain(system: System, wording: Wording) -> Finding:
+    """Mason's formula counts the minus of the sum into it, and other books do not."""
+    function = _open_loop(system)
+    return _finding(function, wording, Formula(function.tree), Formula(Node("neg", (function.tree,))))
+
+
+def forward_gain(system: System, wording: Wording) -> Finding:
+    source, target = system.only_pair()
+    _between(system, source, target)  # raises any doubts
+    paths = forward_paths(system.graph, source.components, min(target.components))
+    if len(paths) != 1 or len(find_loops(system.graph)) > 1:
+        raise Unsolvable("the forward gain is computed only for one path with at most one loop")
+    steps = set(pairwise(paths[0]))
+    edges = [edge for edge in system.diagram.edges if (edge.source, edge.target) in steps]
+    function = _with_only(edges, system, source, target)
     return _finding(function, wording, Formula(function.tree))
 
 
@@ -25,20 +46,18 @@ def characteristic(system: System, wording: Wording) -> Finding:
 
 def order(system: System, wording: Wording) -> Finding:
     function = _function(system, wording)
-    if function.order is None or any(system.is_named_function(index) for index in system.gains):
-        raise Unsolvable("the order depends on a block that is not a ratio of polynomials")
+    _refuse_hidden_dynamics(system, function)
+    reduced = function.order or 0
     # A cancelled pole counts for the system, and not for its transfer function.
     has_hidden_states = function.variable == "s" and "transfer" not in wording.meanings
-    full = function.determinant.degree(0) if has_hidden_states else function.order
-    return _finding(function, wording, Number(function.order), Number(full))
+    full = function.determinant.degree(0) if has_hidden_states else reduced
+    return _finding(function, wording, Number(reduced), Number(full))
 
 
 def roots(system: System, wording: Wording) -> Finding:
     function = _function(system, wording)
     dynamics = _dynamics(function)
-    found = dynamics.poles if "pole" in wording.meanings else dynamics.zeros
-    if found is None:
-        raise Unsolvable("the order is too high")
+    found = _roots(dynamics.poles if "pole" in wording.meanings else dynamics.zeros)
     return _finding(
         function, wording, Number(len(found)) if "count" in wording.meanings else Roots(tuple(found))
     )
@@ -73,7 +92,7 @@ def final_value(system: System, wording: Wording) -> Finding:
 
 
 def steady_state_error(system: System, wording: Wording) -> Finding:
-    """Books define it as input minus output, or as what leaves the first sum. With unity feedback they agree."""
+    """Books define it as input minus output, or as the first sum's output. In unity feedback both agree."""
     if len(wording.meanings & {"step", "ramp"}) != 1:
         raise Unsolvable("the question must name one input: a unit step or a unit ramp")
     function = _function(system, wording)
@@ -92,11 +111,12 @@ def steady_state_error(system: System, wording: Wording) -> Finding:
 
 
 def system_type(system: System, wording: Wording) -> Finding:
+    """The open loop's number of integrators."""
     function = _open_loop(system)
-    dynamics = _dynamics(function)
-    if dynamics.poles is None:
-        raise Unsolvable("the order is too high")
-    return _finding(function, wording, Number(dynamics.poles.count(int(dynamics.is_discrete))))
+    if function.variable == "z":
+        return _finding(function, wording, Number(_roots(_dynamics(function).poles).count(1)))
+    _refuse_hidden_dynamics(system, function)
+    return _finding(function, wording, Number(function.ratio.denominator.tail_degree(0)))
 
 
 def second_order(system: System, wording: Wording) -> Finding:
@@ -129,7 +149,7 @@ def _between(system: System, source: Signal, target: Signal) -> TransferFunction
 
 
 def _output_of(index: int) -> Signal:
-    return Signal("E", (Port("E", "out", index),))
+    return Signal("B", (Port("B", "out", index),))
 
 
 def _open_loop(system: System) -> TransferFunction:
@@ -142,19 +162,37 @@ def _open_loop(system: System) -> TransferFunction:
     if len(returns) != 1:
         raise Unsolvable("the open loop is computed only for one loop with one minus sign")
     [cut] = returns
-    _between(system, Signal("R", (Port("R", "in", cut.target),)), _output_of(cut.source))  # raises any doubts
-    opened = replace(system.diagram, edges=tuple(edge for edge in system.diagram.edges if edge is not cut))
     source = Signal("E", (Port("E", "in", cut.target),))
-    target = Signal("B", (Port("B", "out", cut.source),))
-    return solve_system(replace(system, diagram=opened, inputs=(source,), outputs=(target,)), trust=True)[0]
+    target = _output_of(cut.source)
+    _between(system, source, target)  # raises any doubts
+    return _with_only([edge for edge in system.diagram.edges if edge is not cut], system, source, target)
+
+
+def _with_only(edges: Sequence[Edge], system: System, source: Signal, target: Signal) -> TransferFunction:
+    """Cutting a wire leaves loose ends, which are no reason for doubt."""
+    cut = replace(
+        system, diagram=replace(system.diagram, edges=tuple(edges)), inputs=(source,), outputs=(target,)
+    )
+    return solve_system(cut, trust=True)[0]
 
 
 def _is_reference(system: System, source: Signal, target: Signal) -> bool:
-    """Whether it enters at the sum where the output is subtracted."""
-    return any(
+    """Whether it is called so, or enters at the sum where the output is subtracted."""
+    return is_reference_name(source.name) or any(
         edge.sign < 0 and edge.source in target.components and edge.target in source.components
         for edge in system.diagram.edges
     )
+
+
+def _refuse_hidden_dynamics(system: System, function: TransferFunction) -> None:
+    if function.order is None or any(system.is_named_function(index) for index in system.gains):
+        raise Unsolvable("it depends on a block that is not spelt out as a ratio of polynomials")
+
+
+def _roots(found: list[complex] | None) -> list[complex]:
+    if found is None:
+        raise Unsolvable("the order is too high")
+    return found
 
 
 def _dynamics(function: TransferFunction) -> Dynamics:

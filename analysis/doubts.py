@@ -39,8 +39,8 @@ def reading_doubts(system: System, needed: Collection[int]) -> Iterator[str]:
         if index in system.gains and is_misread(component):
             text = component.text or component.caption
             yield (
-                f"the text of {_called(component)} may not be {text!r} ({component.text_confidence:.0%} sure); "
-                f"give its gain with {_setting(component)}"
+                f"the text of {_called(component)} may not be {text!r} "
+                f"({component.text_confidence:.0%} sure); give its gain with {_setting(component)}"
             )
     yield from wiring_doubts(diagram, needed)
     yield from sign_doubts(diagram, needed)
@@ -114,7 +114,8 @@ def _setting(component: Component) -> str:
 
 def _wire(diagram: Diagram, wire: Edge | Port) -> str:
     if isinstance(wire, Edge):
-        return f"the wire from {_called(diagram.components[wire.source])} to {_called(diagram.components[wire.target])}"
+        source = _called(diagram.components[wire.source])
+        return f"the wire from {source} to {_called(diagram.components[wire.target])}"
     name = f" {wire.name!r}" if wire.name else ""
     component = _called(diagram.components[wire.component])
     return (

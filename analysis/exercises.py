@@ -56,7 +56,7 @@ _STABILITIES = [
 def make_questions(diagram: Diagram, count: int, language: str, rng: Random) -> tuple[Question, ...]:
     """Up to `count` questions in "en" or "zh", with their steps. Up to half are about transfer functions.
 
-    They name only what the picture shows. The more a label says (kinds, gains, signs, ports), the more are asked.
+    They name only what the picture shows. Kinds, gains, signs and ports in the label allow more of them.
     """
     if not diagram.components or not diagram.is_wired:
         return ()

@@ -97,7 +97,7 @@ class Components:
 
     def write(self, chinese: bool, decimals: int | None) -> str:
         names = [self.diagram.components[index].name for index in sorted(self.indices)]
-        return ("、" if chinese else ", ").join(names)
+        return ("、" if chinese else ", ").join(names) or ("无" if chinese else "none")
 
     def fit(self, option: str) -> int:
         """All of them fit better than some of them."""

@@ -128,6 +128,29 @@ def neighbours(system: System, wording: Wording) -> Finding:
     return Finding([Number(entering + sum(edge.target == subject for edge in diagram.edges))], steps)
 
 
+def blocks_on_path(system: System, wording: Wording) -> Finding:
+    """Those on the forward paths, or those that only feed back."""
+    components = system.diagram.components
+    looped = {index for loop in _loops(system) for index in loop}
+    _refuse(chain(port_doubts(system.diagram, system.graph), _kind_doubts(components)))
+    source, target = system.only_pair()
+    forward = {
+        index
+        for path in forward_paths(system.graph, source.components, min(target.components))
+        for index in path
+    }
+    found = [
+        i
+        for i in sorted(forward if "path" in wording.meanings else looped - forward)
+        if components[i].kind != "sum"
+    ]
+    finding = _counted(wording, [[components[index].name for index in found]])
+    if "count" in wording.meanings:
+        return finding
+    _refuse(_name_doubts(components[index] for index in found))
+    return Finding([Components(system.diagram, frozenset(found))], finding.steps[:1])
+
+
 def count_between(system: System, wording: Wording) -> Finding:
     _refuse_doubtful_wiring(system)
     ends = [word.index for word in wording.named("name")]

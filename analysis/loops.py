@@ -36,7 +36,7 @@ def forward_paths(graph: networkx.DiGraph, starts: Collection[int], end: int) ->
 
 
 def loop_sign(system: System, loop: Walk) -> int | None:
-    """-1 for negative feedback: the product of the signs on its wires and before its gains, if that is clear."""
+    """-1 for negative feedback: the product of the signs of its wires and gains, if they are clear."""
     sign = 1
     for source, target in pairwise([*loop, loop[0]]):
         signs = set(system.graph.edges[source, target]["signs"])

@@ -46,7 +46,7 @@ class Dynamics:
 
     @cached_property
     def hidden_poles(self) -> list[complex]:
-        """Poles that are not stable, and that a zero cancels. Signals inside may grow though the output does not."""
+        """Cancelled poles that are not stable: signals inside may grow though the output does not."""
         cancelled = _roots(self.determinant.quo(self.denominator)) or []
         return [pole for pole in cancelled if self._side(pole) >= 0]
 

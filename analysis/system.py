@@ -64,13 +64,15 @@ class System:
         return not is_coefficient and any(symbol[0].isupper() and symbol[0] != "K" for symbol in symbols)
 
     def only_pair(self, *names: str) -> tuple[Signal, Signal]:
-        """The input and the output that are named, in that order. Either may be left out if it is the only one."""
+        """The input and the output that are named, in that order. The only one needs no name."""
         inputs = {loose_name(signal.name) for signal in self.inputs}
         sources = [name for name in names if loose_name(name) in inputs]
         targets = [name for name in names if name not in sources]
         if len(sources) > 1 or len(targets) > 1 or list(names) != sources + targets:
             raise Unsolvable("the signals that are named do not go from an input to an output")
         pair = (self.select("in", min(sources, default=None)), self.select("out", min(targets, default=None)))
+        references = tuple(signal for signal in pair[0] if is_reference_name(signal.name))
+        pair = (references or pair[0], pair[1])
         if len(pair[0]) > 1 or len(pair[1]) > 1:
             raise Unsolvable("the diagram has several inputs or outputs, so the question must name them")
         return pair[0][0], pair[1][0]
@@ -94,7 +96,7 @@ class System:
         }
         places = [*sorted(wires), *((c.name, i) for i, c in enumerate(self.diagram.components))]
         inner = [Signal(label, (Port(label, direction, index),)) for label, index in places]
-        for spelling in (str, loose_name, _without_argument):
+        for spelling in (str, loose_name, without_argument):
             for candidates in (signals, inner):
                 if found := [signal for signal in candidates if spelling(signal.name) == spelling(name)]:
                     return tuple(found)
@@ -159,7 +161,7 @@ def _apply(settings: Mapping[str, str | float], diagram: Diagram, gains: dict[in
     symbols = {symbol for gain in gains.values() for symbol in gain.names}
     replacements = {}
     for name, value in values.items():
-        alike = {symbol for symbol in symbols if loose_name(symbol) == _without_argument(name)}
+        alike = {symbol for symbol in symbols if loose_name(symbol) == without_argument(name)}
         # `K=K/s` is the gain of the block `K`, if there is one, and must not be put into itself.
         if alike and (name in unused or not alike & value.names):
             replacements |= dict.fromkeys(alike, value)
@@ -182,7 +184,12 @@ def _components_called(name: str, components: Sequence[Component]) -> list[int]:
     ]
 
 
-def _without_argument(name: str) -> str:
+def is_reference_name(name: str) -> bool:
+    """With several inputs, "the" transfer function is the one from this."""
+    return without_argument(name).lower() in ("r", "ref", "reference", "setpoint")
+
+
+def without_argument(name: str) -> str:
     return re.sub(r"\([sztnk]\)$", "", loose_name(name))
 
 

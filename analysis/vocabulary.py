@@ -4,8 +4,8 @@ import re
 
 # English and Chinese, as regular expressions. The words that mean "" change nothing.
 _WORDS: dict[str, tuple[str, str]] = {
-    "count": (r"how many|numbers? of|count", "多少|几|[个总]数|数[量目]"),
-    "which": (r"which|what|name|identify|list|where", "哪[个些一里]?|什么|谁|何[处种]"),
+    "count": (r"how many|numbers? of|count", "多少|几|_{2,} ?[个条]|[个总]数|数[量目]"),
+    "which": (r"which|what|name|identify|list|where", "哪[个些一里]?项?|什么|谁|何[处种]"),
     "whether": (r"whether|yes or no", "是否|是不是|有没有|有无|吗"),
     "component": (r"components?|elements?|modules?|parts?", "(?:功能)?模块|组件|[元部器]件|单元"),
     "block": (r"(?:transfer[- ]function )?blocks?|boxes", "方[框块]|环节"),
@@ -25,7 +25,8 @@ _WORDS: dict[str, tuple[str, str]] = {
         r"(?:individual |distinct |separate )?(?:feedback |closed |control )?loops?|cycles?",
         "(?:单独|独立)?(?:反馈)?(?:回路|环路)|反馈环",
     ),
-    "feedback": (r"feedback(?: path)?|fed back", "反馈(?:通[路道]|方式)?"),
+    "feedback": (r"feedback|fed back", "反馈(?:方式)?"),
+    "return": (r"(?:feedback|return) (?:path|branch)", "反馈(?:通[路道]|支路|路径)"),
     "path": (r"forward[- ]paths?", "前向(?:通[路道]|路径)"),
     "outer": (r"outer(?:most)?|main|major", "主|最?外层?"),
     "inner": (r"inner(?:most)?|minor", "最?内层?|局部"),
@@ -35,12 +36,15 @@ _WORDS: dict[str, tuple[str, str]] = {
     "input": (r"inputs?(?: signals?| ports?)?", "输入(?:端口?|信号|量)?"),
     "output": (r"outputs?(?: signals?| ports?)?", "输出(?:端口?|信号|量)?"),
     "drives": (
-        r"(?:feeds?|feeding|drives?|driving|go(?:es)?|leads?|flows?|sent|fed)(?: directly)? (?:in)?to|feeds?|feeding"
-        r"|drives?|driving|go(?:es)?|sends?|precedes?|(?:comes? )?(?:immediately |directly |right )?before|upstream of",
+        r"(?:feeds?|feeding|drives?|driving|go(?:es)?|leads?|flows?|sent|fed)(?: directly)? (?:in)?to"
+        r"|feeds?|feeding"
+        r"|drives?|driving|go(?:es)?|sends?|precedes?"
+        r"|(?:comes? )?(?:immediately |directly |right )?before|upstream of",
         "驱动|馈[入送给]|[送传流][入到给往至向]|传递[到给]|进入|输[入出][到给至]|作用[于到]|[连接]接?[到至向]",
     ),
     "driven": (
-        r"(?:fed|driven)(?: directly)? (?:by|from)|receives?|receiving|gets?|takes?|comes?(?: directly)? from|follows?"
+        r"(?:fed|driven)(?: directly)? (?:by|from)|receives?|receiving|gets?|takes?|comes?(?: directly)? from"
+        r"|follows?"
         r"|(?:comes? )?(?:immediately |directly |right )?after|downstream of",
         "来自于?|来源于?|接收",
     ),
@@ -56,7 +60,7 @@ _WORDS: dict[str, tuple[str, str]] = {
     "to": (r"to", "到|至"),
     "over": (r"/|over|with respect to", "/|对"),
     "closed": (r"closed[- ]loop|overall|equivalent", "闭环|等效"),
-    "open": (r"open[- ]loop|loop(?= gain| transfer)", "开环|[环回]路(?=增益)"),
+    "open": (r"open[- ]loop", "开环"),
     "transfer": (r"(?:pulse )?transfer[- ]functions?|system function", "(?:脉冲)?传[递输]函数|传函|系统函数"),
     "gain": (r"gains?", "增益"),
     "characteristic": (r"characteristic (?:equation|polynomial)", "特征(?:方程式?|多项式)"),
@@ -87,16 +91,22 @@ _WORDS: dict[str, tuple[str, str]] = {
         "不(?:包[括含]|含|计)(?:求和|相加|比较)节?点",
     ),
     "": (
-        r"(?:block |system |control )?diagram|figure|picture|image|look at|shown|above|below|given|the|this|that|an?"
-        r"|is|are|be|does|do|has|have|there|it|its|'s|of|in|for|at|as|and|or|with|when|if|let|then|directly|immediately"
-        r"|(?:feedback )?(?:control )?system|filter|total|altogether|all|contains?|appears?|used?s?|present|find|give"
-        r"|determine|compute|calculate|derive|state|please|answer|only|number only|value|expression|equals?|located"
+        r"(?:block |system |control )?diagram|figure|picture|image|look at"
+        r"|shown|above|below|given|the|this|that|an?"
+        r"|is|are|be|does|do|has|have|there|it|its|'s|of|in|for|at|as|and|or|with|when|if|let|then"
+        r"|directly|immediately"
+        r"|(?:feedback )?(?:control )?system|filter|total|altogether|all|contains?|appears?"
+        r"|used?s?|present|find|give"
+        r"|determine|compute|calculate|derive|state|please|answer|only|number only"
+        r"|value|expression|equals?|located|lies?"
         r"|following|correct|signal|response|applied|due to|subject(?:ed)? to|assum(?:e|ing)|suppose|rad/s|choose"
+        r"|reference|unity(?= feedback)"
         r"|[-,.:;?()\"'“”‘’=]|_{2,}",
         "观察|根据|如|[下上本]?图[中示]?|所示|(?:系统|方|结构)?框图|结构图|(?:控制)?系统|滤波器|该|此|这个?|其|的|地|中|里|在|"
-        "[一总]?共|总|有|包含|含有|存在|[个条种处]|是|为|等于|属于|采用|使用|构成|了|直接|请问?|试?求|计算|判断|确定|写出|"
+        "[一总]?共|总|有|包含|含有|存在|[个条种处]|是|为|等于|属于|采用|使用|构成|了|直接|请问?|试?求|计算|"
+        "判断|确定|写出|"
         "则|当|时|若|设|已知|假设|取|且|和|与|及|或者?|还是|[以下]?下列?|正确|表达式|作用下|响应|信号|只填数值|选?填写?|值|位于|"
-        "分别|如何|[。、「」]",
+        "分别|如何|上|单位(?=负?反馈)|[。、「」]",
     ),
 }
 

@@ -1,4 +1,4 @@
-"""A question as a list of meanings. One word that we do not know could change the answer, so it is refused."""
+"""A question as a list of meanings. A word that we do not know could change the answer, and is refused."""
 
 import re
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..data.diagram import Diagram
 from .arithmetic import loose_name
 from .notation import from_latex
-from .system import Unsolvable
+from .system import Unsolvable, without_argument
 from .vocabulary import PATTERNS
 
 _MAX_LENGTH = 1_000
@@ -101,6 +101,8 @@ def _names(diagram: Diagram) -> dict[str, set[Word]]:
         if component.gain and _key(component.gain) not in names:  # `G_1` for `G_1(s)`
             twins = [i for i, other in enumerate(diagram.components) if other.gain == component.gain]
             names[_key(component.gain)] = {Word("name", diagram.components[i].name, i) for i in twins}
+    for name in signals:  # `R` for `R(s)`
+        names.setdefault(_key(without_argument(name)), {Word("signal", name)})
     names.pop("", None)
     return names
 
@@ -111,6 +113,8 @@ def _without_settings(text: str, wording: Wording, names: dict[str, set[Word]]) 
             return setting[0]
         is_signal = any(word.meaning == "signal" for word in names.get(_key(setting[1]), ()))
         if is_signal or re.fullmatch(r"r ?\(t\)|R ?\(s\)", setting[1]):
+            if is_signal and setting[2] == "0":  # the other inputs always are
+                return " "
             for meaning, spellings in _TEST_INPUTS.items():
                 is_timed = "(t)" in setting[1]
                 if _key(setting[2]) in {_key(form) for form in spellings if ("s" not in form) == is_timed}:

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from ..runtime.errors import UserError
+from .arguments import positive
 from .workflow_flags import add_workflow_flags, report_usage, workflow_options
 
 
@@ -12,29 +13,35 @@ def main(argv: list[str]) -> int:
     """0 with the bare answer on stdout, or 1 with nothing there."""
     parser = argparse.ArgumentParser(
         prog="diagramnet ask",
-        description="Answer a question about a diagram, with the model named by --model.",
+        description="Answer a question about a diagram: by --model, or with none, if it can be computed.",
     )
-    parser.add_argument("image", type=Path, metavar="IMAGE")
+    parser.add_argument(
+        "image", type=Path, metavar="IMAGE|JSON", help="a picture, a document, or a corrected graph"
+    )
     parser.add_argument(
         "question", metavar="QUESTION", help='for multiple choice, end it with "A. ... B. ..."'
     )
-    parser.add_argument("--explain", action="store_true", help="print the model's reasoning to stderr")
+    parser.add_argument("--explain", action="store_true", help="print the reasoning to stderr")
+    parser.add_argument("--page", type=positive, metavar="N", help="the page of a document")
     add_workflow_flags(parser)
     arguments = parser.parse_args(argv)
     if not arguments.question.strip():
         raise UserError("the question is empty")
 
-    from ..data.images import load_image
     from ..workflow import open_workflow
     from ..workflow.api import NO_MODEL, describe_problems
     from ..workflow.questions import typed_question
+    from ..workflow.solving import read_one
 
-    image = load_image(arguments.image)
-    workflow = open_workflow(workflow_options(arguments), questions=True)
+    arguments.image.stat()  # before a model takes minutes to load
+    options = workflow_options(arguments)
+    workflow = open_workflow(options, questions=True)
     if not workflow.knowledge:
         print(NO_MODEL, file=sys.stderr)
         return 1
-    result = workflow.run(image, [typed_question(arguments.question)])
+    result = read_one(
+        arguments.image, arguments.page, workflow, options, [typed_question(arguments.question)]
+    )
     [question] = result.diagram.questions
     for line in describe_problems(result):
         print(line, file=sys.stderr)

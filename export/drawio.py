@@ -66,9 +66,15 @@ def _side_of(box: Box, point: Point) -> str:
 
 
 def _data(component: Component) -> dict[str, str]:
-    """What the label alone does not say."""
-    said = {"text": component.text, "caption": component.caption, "gain": component.gain}
-    return said if any(text not in ("", component.name) for text in said.values()) else {}
+    """It holds only while the label is still `name`: a block that was relabelled loses its old gain."""
+    if not (component.text or component.caption or component.gain):
+        return {}
+    return {
+        "name": component.name,
+        "text": component.text,
+        "caption": component.caption,
+        "gain": component.gain,
+    }
 
 
 def _wire_style(wire: Edge | Port) -> str:

@@ -1,5 +1,6 @@
 """Instruction samples in the ShareGPT form that LLaMA-Factory trains on."""
 
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -34,4 +35,6 @@ def _row(sample: Sample, images: list[str]) -> dict[str, Any]:
     # LLaMA-Factory expects one file for each tag, so a tag in a user's text must not read as one.
     prompt, target = (_MEDIA_TAG.sub(r"< \1>", text) for text in (sample.prompt.text, sample.target))
     turns = [{"from": "human", "value": "<image>" * len(images) + prompt}, {"from": "gpt", "value": target}]
-    return {"id": sample.id, "conversations": turns, "images": images}
+    # A file name may not be UTF-8, and the trainer's reader refuses the escapes that would stand for it.
+    identifier = os.fsencode(sample.id).decode(errors="backslashreplace")
+    return {"id": identifier, "conversations": turns, "images": images}

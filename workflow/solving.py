@@ -11,6 +11,7 @@ from ..data.images import ImageSource
 from ..data.labels import is_graph_file, read_diagram
 from ..runtime.errors import UserError
 from .agents import Result, Workflow
+from .answer_log import AnswerLog
 from .api import cached_workflow
 from .batch import recognize_all
 from .options import Options
@@ -32,8 +33,9 @@ def solve(
 ) -> list["TransferFunction"]:
     """The transfer function for each pair of ports, or an `Unsolvable` that names what is in the way.
 
-    `source` is a picture, a document with one diagram, a graph file or a `Diagram`. `gains` give a component a
-    gain, or a symbol a value. With `trust`, doubtful readings are taken as read. `options` are as for `recognize`.
+    `source` is a picture, a document with one diagram, a graph file or a `Diagram`. `gains` give a
+    component a gain, or a symbol a value. With `trust`, doubtful readings are taken as read. `options` are
+    the fields of `Options`.
     """
     from ..analysis.transfer import transfer_functions  # SymPy is slow to import
 
@@ -42,8 +44,6 @@ def solve(
         diagram = source
     elif not isinstance(source, str | PathLike):
         diagram = cached_workflow(chosen, False).run(source).diagram
-    elif is_graph_file(Path(source)):
-        diagram = read_diagram(Path(source))
     else:
         diagram = read_one(Path(source), page, cached_workflow(chosen, False), chosen).diagram
     return transfer_functions(diagram, input, output, gains, trust)
@@ -52,7 +52,13 @@ def solve(
 def read_one(
     path: Path, page: int | None, workflow: Workflow, options: Options, questions: Sequence[Question] = ()
 ) -> Result:
-    """The only diagram of a picture or a document, or of one of its pages."""
+    """The only diagram of a graph file, a picture, or a document or its `page`, with the answers."""
+    if is_graph_file(path):
+        log = AnswerLog()
+        diagram = replace(read_diagram(path), questions=tuple(questions))
+        if questions and workflow.knowledge:
+            diagram = replace(diagram, questions=tuple(workflow.knowledge.answer(None, diagram, log)))
+        return Result(diagram, tuple(log.problems), log.asked)
     if path.is_dir():
         raise UserError(f"{path}: is a folder; name one file")
     inputs = find_sources([path], pages={page} if page else None)

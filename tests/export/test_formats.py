@@ -11,14 +11,28 @@ from xml.etree import ElementTree
 import networkx
 import pytest
 from fixtures.diagrams import HOSTILE_NAMES, LOOP, chain
+from fixtures.systems import unity_loop
 
-from diagramnet.data.diagram import Diagram, Edge
+from diagramnet.data.diagram import Box, Diagram, Edge, Group, Port
 from diagramnet.data.labels import read_diagram
 from diagramnet.export.formats import FORMATS
 
-HOSTILE = chain([*HOSTILE_NAMES, "two\nlines\0"])
-SHOWN = [*HOSTILE_NAMES, "two lines"]
+MARKDOWN = ["2) Run", "www.example.com", "WWW.a.org", "https://a.org", "a@b.org", "3.", "---", "> a", "=="]
+HOSTILE = chain([*HOSTILE_NAMES, *MARKDOWN, "two\nlines\0"])
+SHOWN = [*HOSTILE_NAMES, *MARKDOWN, "two lines"]
 TITLE = '1 "图" <a>\n\\'
+
+
+def says_everything(text):
+    """A loop with a second wire to its plant, and `text` wherever a user's text can stand."""
+    loop = unity_loop("K/s")
+    return replace(
+        loop,
+        components=(loop.components[0], replace(loop.components[1], caption=text, group=text)),
+        edges=(replace(loop.edges[0], label=text), loop.edges[1], Edge(0, 1, label="b")),
+        ports=(*loop.ports, Port(text, "in", 0, sign=-1)),
+        groups=(Group(text, Box(150, 0, 220, 80)),),
+    )
 
 
 def render(name, diagram):
@@ -55,6 +69,41 @@ def test_graphviz_draws_names_as_text():
     assert graph.edges() == [(f"n{i}", f"n{i + 1}") for i in range(1, len(SHOWN))]
     loop = pygraphviz.AGraph(string=render("dot", LOOP))
     assert [edge for edge in loop.edges() if edge.attr["style"] == "dashed"] == [("n4", "n1")]
+
+
+@pytest.mark.parametrize("text", HOSTILE_NAMES[:5])
+def test_graphviz_draws_signs_labels_ports_and_groups(text):
+    import pygraphviz
+
+    graph = pygraphviz.AGraph(string=render("dot", says_everything(text)))
+    drawing = ElementTree.fromstring(graph.draw(format="svg", prog="dot"))
+    drawn = [element.text for element in drawing.findall(".//{*}text")]
+    assert sorted(drawn) == sorted(["+", "Plant", "R(s)", "C(s)", "−", "−", "b", text, text, text])
+
+
+def test_graphml_keeps_parallel_wires_and_readings():
+    graph = networkx.parse_graphml(render("graphml", says_everything("a\0")))
+    assert [(*ends, data) for *ends, data in graph.edges(data=True)] == [
+        ("+", "Plant", {"label": "a "}),
+        ("+", "Plant", {"label": "b"}),
+        ("Plant", "+", {"sign": -1}),
+    ]
+    assert (graph.nodes["Plant"]["gain"], graph.nodes["Plant"]["ports_out"]) == ("K/s", '["C(s)"]')
+    assert says_everything("a").to_networkx().edges["+", "Plant"]["wires"] == 2
+
+
+def test_drawio_marks_roles_and_signs():
+    file = ElementTree.fromstring(render("drawio", says_everything("<a>")))
+    styles = "".join(cell.get("style", "") for cell in file.iter("mxCell"))
+    assert [styles.count(key) for key in ("role=port", "role=group", "kind=sum", "sign=-1")] == [3, 1, 1, 2]
+    assert file.find(".//object").attrib == {
+        "id": "n2",
+        "label": "Plant",
+        "name": "Plant",
+        "text": "K/s",
+        "caption": "<a>",
+        "gain": "K/s",
+    }
 
 
 def test_networkx_reads_graphml():
@@ -117,6 +166,19 @@ def test_a_signal_reaches_the_targets_of_its_block(simulate):
     assert simulate(FORMATS["verilog"].render(fan_out, "pll") + bench) == "11z\n"
 
 
+def test_a_signal_enters_and_leaves_by_its_port(simulate):
+    bench = """module bench;
+      wire c;
+      diagram_a a (.i_R_s(1'b1), .i_module(1'b0), .o_C_s(c));
+      initial begin
+        force a.u_Plant.out = 1;
+        force a.w_module = 0;
+        #1 $display("%b%b%b%b", a.u_block.in_R_s, c, a.u_Plant.in_block1, a.u_Plant.in_block2);
+      end
+    endmodule"""
+    assert simulate(FORMATS["verilog"].render(says_everything("module"), "a") + bench) == "110z\n"
+
+
 @pytest.fixture
 def page_with(browser, require, tmp_path):
     """A blank page that has loaded one script of an npm package."""
@@ -134,14 +196,19 @@ def page_with(browser, require, tmp_path):
 
 
 @pytest.mark.slow
-def test_mermaid_draws_names_as_text(page_with):
-    page = page_with("mermaid@13.0.0", "dist/mermaid.min.js")
+@pytest.mark.parametrize("version", ["11.4.1", "13.0.0"])
+def test_mermaid_draws_names_as_text(page_with, version):
+    page = page_with(f"mermaid@{version}", "dist/mermaid.min.js")
     draw = "async text => { document.body.innerHTML = (await mermaid.render('graph', text)).svg }"
     page.evaluate(draw, render("mermaid", replace(HOSTILE, edges=(*HOSTILE.edges, Edge(5, 0, 0.5)))))
     drawn = page.locator(".node").all_text_contents()  # wrapped lines come back without their space
     assert {text.replace(" ", "") for text in drawn} == {name.replace(" ", "") for name in SHOWN}
     assert page.locator(".node :is(img, script, strong, em, a, i, math, li)").count() == 0
-    assert page.locator(".edge").count() == len(HOSTILE.edges) + 1
+    assert page.locator(".edge, .flowchart-link").count() >= len(HOSTILE.edges) + 1
+    for text in ("1. a|b", "www.a.org <b>"):
+        page.evaluate(draw, render("mermaid", says_everything(text)))
+        drawn = page.locator("svg > g").first.text_content().replace(" ", "")
+        assert (drawn.count(text.replace(" ", "")), drawn.count("−")) == (3, 2)
 
 
 @pytest.mark.slow

@@ -1,4 +1,5 @@
 import json
+import os
 from dataclasses import replace
 
 from PIL import Image
@@ -26,6 +27,14 @@ def test_every_sample_has_one_tag_for_its_one_picture(tmp_path):
         assert [Image.open(tmp_path / "out" / path).tobytes() for path in row["images"]] == [image.tobytes()]
     assert rows[-1]["conversations"][1]["value"] == "Count.\nAnswer: 2"
     assert main(command) == 2
+
+
+def test_a_file_name_that_is_not_utf_8(tmp_path):
+    name = os.fsdecode(b"r\xe9gul")
+    write_example(tmp_path / "split", name, *generate(0, SIMPLE))
+    assert main(["export", "sharegpt", str(tmp_path / "split"), "--out", str(tmp_path / "out")]) == 0
+    rows = json.loads((tmp_path / "out/diagramnet.json").read_text("utf-8"))
+    assert "r\\xe9gul" in rows[0]["id"]
 
 
 def test_contest_labels_keep_the_graph(tmp_path):
