@@ -99,7 +99,8 @@ _WORDS: dict[str, tuple[str, str]] = {
         r"|used?s?|present|find|give"
         r"|determine|compute|calculate|derive|state|please|answer|only|number only"
         r"|value|expression|equals?|located|lies?"
-        r"|following|correct|signal|response|applied|due to|subject(?:ed)? to|assum(?:e|ing)|suppose|rad/s|choose"
+        r"|following|correct|signal|response|applied"
+        r"|due to|subject(?:ed)? to|assum(?:e|ing)|suppose|rad/s|choose"
         r"|reference|unity(?= feedback)"
         r"|[-,.:;?()\"'“”‘’=]|_{2,}",
         "观察|根据|如|[下上本]?图[中示]?|所示|(?:系统|方|结构)?框图|结构图|(?:控制)?系统|滤波器|该|此|这个?|其|的|地|中|里|在|"
