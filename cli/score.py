@@ -14,16 +14,22 @@ def main(argv: list[str]) -> int:
 
     from ..data.images import find_images
     from ..eval.folders import images_beside, label_folder, score_files
+    from ..eval.meaning import MEANING_TITLES
+    from ..eval.outputs import refuse_foreign_files
     from ..eval.score import TITLES
 
     if arguments.out and arguments.out.resolve() == label_folder(arguments.labels).resolve():
         raise UserError(f"--out {arguments.out}: this folder holds the labels; name another")
+    if arguments.out:
+        refuse_foreign_files(arguments.out)
     images = {path.stem: path for path in find_images(arguments.images)} if arguments.images else None
     scores = score_files(arguments.labels, arguments.predictions)
     for note in scores.notes:
         print(note, file=sys.stderr)
     summary = scores.summary()
     print(json.dumps(summary, indent=2) if arguments.json else _table(summary, TITLES))
+    if summary["meaning"] and not arguments.json:
+        print(_meaning_table(summary["meaning"], MEANING_TITLES))
     if arguments.out:
         from ..eval.report import write_report
 
@@ -35,7 +41,7 @@ def main(argv: list[str]) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="diagramnet score",
-        description="Give the contest's official score, with edge and name diagnostics. "
+        description="Give the contest's official score, and how well edges, texts, signs and ports were read. "
         "Files are contest or native JSON, and pair up by name.",
     )
     parser.add_argument("labels", type=Path, metavar="LABELS", help="a split, its jsons folder, or one file")
@@ -61,3 +67,8 @@ def _table(summary: dict[str, Any], titles: dict[str, str]) -> str:
             spread = "  (95%: {:.3f} to {:.3f})".format(*interval) if interval else ""
             lines.append(f"{title:<16}{summary[key]:.4f}{spread}")
     return "\n".join(lines)
+
+
+def _meaning_table(meaning: dict[str, dict[str, float]], titles: dict[str, str]) -> str:
+    lines = [f"{titles[key]:<16}{row['share']:.4f}  (of {row['count']})" for key, row in meaning.items()]
+    return "\n".join(["", "What the diagrams say", *lines])

@@ -1,6 +1,6 @@
 """Scores of a set of diagrams: the contest's, and our diagnostics."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..data.diagram import Diagram, Question
-from ..data.geometry import match_boxes
 from .diagnostics import EdgeVerdicts, judge_edges, judge_names
 from .intervals import bootstrap
+from .meaning import Meaning, MeaningLabel, SolvedRow, judge_meaning, pooled
 from .official import final_score, given_answers, same_answer, task1_parts, task1_score
+from .pairing import pair_components
 from .submission import Claims, Submission
 
 TITLES = {
@@ -45,6 +46,8 @@ class ImageScore:
     names: dict[int, bool]
     label_claims: tuple[Claims, ...]
     predicted_claims: tuple[Claims, ...]
+    meaning: Meaning | None
+    """None if the label does not say what the diagram says."""
 
     @property
     def task1(self) -> float:
@@ -72,6 +75,7 @@ class Scores:
             "edge_precision": _ratio(correct, predicted),
             "edge_recall": _ratio(correct, sum(len(image.label.edges) for image in images)),
             "name_accuracy": _ratio(sum(names), len(names)),
+            "meaning": pooled(image.meaning for image in images if image.meaning) or None,
             "task1_interval": self.intervals.get("task1_score"),
             "intervals": self.intervals,
             "diagrams": len(images),
@@ -124,16 +128,23 @@ def score_diagrams(labels: Mapping[str, Diagram], predictions: Mapping[str, Diag
     sheets = {name: Submission.from_diagram(diagram) for name, diagram in predictions.items()}
     return Scores(
         {
-            name: score_image(Submission.from_diagram(labels[name]), sheets.get(name))
+            name: score_image(
+                Submission.from_diagram(labels[name]), sheets.get(name), MeaningLabel.of(labels[name])
+            )
             for name in sorted(labels)
         }
     )
 
 
-def score_image(label: Submission, prediction: Submission | None) -> ImageScore:
+def score_image(
+    label: Submission,
+    prediction: Submission | None,
+    reading: MeaningLabel | None = None,
+    solution: Sequence[SolvedRow] | None = None,
+) -> ImageScore:
     sheet = prediction or Submission(Diagram())
     gold, guess = label.diagram, sheet.diagram
-    pairs = {j: i for i, j in match_boxes(gold.boxes, guess.boxes).items()}
+    pairs = pair_components(gold, guess)
     answers = zip(gold.questions, given_answers(gold.questions, guess.questions), strict=True)
     return ImageScore(
         gold,
@@ -147,6 +158,7 @@ def score_image(label: Submission, prediction: Submission | None) -> ImageScore:
         names=judge_names(gold, guess, pairs),
         label_claims=label.ports,
         predicted_claims=sheet.ports,
+        meaning=reading and judge_meaning(reading, sheet.unrounded or guess, solution),
     )
 
 

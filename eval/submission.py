@@ -25,6 +25,8 @@ class Submission:
     ports: tuple[Claims, ...] = ()
     stray_edges: int = 0
     """Edges to names that are not components of the file."""
+    unrounded: Diagram | None = None
+    """A native file's diagram as it is, with its parallel wires."""
 
     @classmethod
     def from_diagram(cls, diagram: Diagram) -> "Submission":
@@ -35,7 +37,7 @@ class Submission:
         for source, target in edges:
             outputs[source].append(target)
         ports = tuple(Claims((0, len(targets)), (), tuple(targets)) for targets in outputs)
-        return cls(replace(diagram, components=components, edges=tuple(edges.values())), ports)
+        return cls(replace(diagram, components=components, edges=tuple(edges.values())), ports, 0, diagram)
 
     @classmethod
     def from_contest(cls, file: ContestFile) -> "Submission":

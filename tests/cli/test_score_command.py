@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 from fixtures.diagrams import LOOP
@@ -67,6 +68,8 @@ def test_every_malformed_file_is_named_and_no_score_is_given(tmp_path, capsys):
     [
         (["val", "typo"], "typo: no such folder"),
         (["val/images", "out"], "no .json labels"),
+        (["val", "val/images"], "no prediction has the name of a label"),
+        (["val/jsons", "."], "no prediction has the name of a label"),
         (["val", "out", "--out", "val/jsons"], "holds the labels"),
         (["val", "out", "--out", "out/a.json"], "out/a.json: File exists"),
     ],
@@ -74,3 +77,36 @@ def test_every_malformed_file_is_named_and_no_score_is_given(tmp_path, capsys):
 def test_wrong_paths(arguments, message, capsys):
     assert main(["score", *arguments]) == 2
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("results.json", '{"per_image": {}, "final_score": {"task1_score": 0.5}}'),
+        ("summary.json", "[1]"),
+        ("report.html", "<title>My report</title>"),
+    ],
+)
+def test_only_its_own_files_are_replaced_and_they_are_no_predictions(tmp_path, capsys, name, content):
+    for _ in range(2):
+        assert main(["score", "val", "out", "--out", "out"]) == 0
+    assert "no label" not in capsys.readouterr().err
+    (tmp_path / "out" / name).write_text(content)
+    assert main(["score", "val", "out", "--out", "out"]) == 2
+    assert (tmp_path / "out" / name).read_text() == content
+
+
+@pytest.mark.parametrize(
+    ("labelled", "predicted"),
+    [(os.fsdecode(b"r\xe9gul"),) * 2, ("Régul", "re\u0301gul"), ("m" * 250,) * 2],
+    ids=["latin-1", "case and accent", "long"],
+)
+def test_any_file_name_is_scored(tmp_path, capsys, labelled, predicted):
+    write_example(tmp_path / "val", labelled, Image.new("RGB", LOOP.size, "white"), LOOP)
+    write_native(tmp_path / f"out/{predicted}.json", LOOP)
+    assert main(["score", "val", "out", "--out", "report"]) == 0
+    assert (
+        json.loads((tmp_path / "report/results.json").read_bytes())["per_image"][f"{labelled}.json"]["S3"]
+        == 1
+    )
+    assert main(["stats", "val"]) == 0

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from random import Random
 
 import pytest
 from fixtures.diagrams import LOOP, chain, diagrams
@@ -7,6 +8,7 @@ from hypothesis import given
 
 from diagramnet.data.contest import ContestFile, to_contest
 from diagramnet.data.diagram import Box, Component, Diagram, Edge
+from diagramnet.data.geometry import match_boxes
 from diagramnet.data.order import reindex, with_unique_names
 from diagramnet.eval.folders import score_files
 from diagramnet.eval.score import score_diagrams, score_image
@@ -148,3 +150,13 @@ def test_the_interval_agrees_with_the_normal_approximation():
     scores = score_diagrams(labels, {str(i): ABC for i in range(200)}).summary()
     assert scores["task1_interval"] == pytest.approx((0.5 - 0.049, 0.5 + 0.049), abs=0.005)
     assert summary(ABC, ABC)["task1_interval"] is None
+
+
+def test_a_huge_diagram_is_paired_in_parts_as_it_would_be_whole():
+    random = Random(0)
+    boxes = [Box.around((random.uniform(0, 3e4), random.uniform(0, 300)), 30, 20) for _ in range(600)]
+    moved = [box.moved(random.uniform(-12, 12), 0) for box in random.sample(boxes, 500)]
+    label, prediction = (Diagram(tuple(Component("", box) for box in side)) for side in (boxes, moved))
+    pairs = score_diagrams({"a": label}, {"a": prediction}).per_image["a"].pairs
+    assert len(pairs) > 300
+    assert pairs == match_boxes(moved, boxes)
