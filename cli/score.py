@@ -41,7 +41,7 @@ def main(argv: list[str]) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="diagramnet score",
-        description="Give the contest's official score, and how well edges, texts, signs and ports were read. "
+        description="Give the contest's official score, and how well texts, signs and ports were read. "
         "Files are contest or native JSON, and pair up by name.",
     )
     parser.add_argument("labels", type=Path, metavar="LABELS", help="a split, its jsons folder, or one file")

@@ -53,7 +53,7 @@ def same_value(first: complex, second: complex) -> bool:
 
 
 def labelled_transfers(label: Diagram) -> list[Transfer]:
-    """Those that are not zero, at the point of `sample_value`. It shares no code with the solver it judges."""
+    """Those that are not zero, at the point of `sample_value`. The solver under test plays no part."""
     count = len(label.components)
     gains = np.array([sample_value(component.gain or "1") for component in label.components])
     # Each component's output is its gain times the signed sum of what enters it.

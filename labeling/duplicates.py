@@ -4,10 +4,13 @@ Block diagrams of one kind look alike from afar, so a perceptual hash alone woul
 Thumbnails only propose a few partners for each picture, and each of those is compared in detail.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +22,7 @@ from ..runtime.errors import UserError
 from ..runtime.machine import cache_folder, usable_cores
 from ..runtime.parallel import map_in_threads
 from ..runtime.progress import counted
-from .likeness import SKETCH, THUMBNAIL, Likeness, compare, read_windows, sketches_agree
+from .likeness import SKETCH, THUMBNAIL, TURNS, UPRIGHT, Likeness, Turn, compare, read_windows, sketches_agree
 
 _MIN_CORRELATION = 0.85
 _MAX_ASPECT_CHANGE = 0.15
@@ -36,13 +39,21 @@ class Duplicate:
     likeness: Likeness
 
 
+class _Partner(NamedTuple):
+    """Another picture, with the window in which it looks alike, and the turn that makes it so."""
+
+    other: int
+    window: int
+    turn: Turn
+
+
 class Gallery:
     """The outlines of some pictures, 13 kB each."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self.paths = paths
         self.unreadable: dict[Path, str] = {}
-        self._thumbnails = np.zeros((2, len(paths), THUMBNAIL**2), np.float32)
+        self._thumbnails = np.zeros((2, len(paths), THUMBNAIL, THUMBNAIL), np.float32)
         self._aspects = np.zeros((2, len(paths)), np.float32)
         self._sketches = np.zeros((2, len(paths), SKETCH, SKETCH), np.uint8)
         outlines = map_in_threads(_outline, paths, _threads())
@@ -53,43 +64,54 @@ class Gallery:
                 self._thumbnails[:, index], self._aspects[:, index], self._sketches[:, index] = outline
 
     def duplicates(self, others: "Gallery | None" = None) -> list[Duplicate]:
-        """The best match of each picture among `others`, or else among the pictures before it."""
-        proposals = list(self._proposals(others or self))
-        matches = map_in_threads(
-            lambda proposal: self._match(*proposal, others or self), proposals, _threads()
-        )
-        return list(filter(None, counted(matches, "Comparing images", len(proposals))))
+        """The best match of each picture among `others`, or else among the pictures before it.
 
-    def _proposals(self, others: "Gallery") -> Iterator[tuple[int, list[tuple[int, int]]]]:
-        """A picture, and its likely partners, each with the window in which they look alike."""
-        for start in range(0, len(self.paths), _ROWS_AT_ONCE):
+        Augmented data sets hold mirrored and turned copies. Those are looked for among `others` alone.
+        """
+        partners: defaultdict[int, list[_Partner]] = defaultdict(list)
+        for turn in TURNS if others else [UPRIGHT]:
+            for index, partner in self._proposals(others or self, turn):
+                partners[index].append(partner)
+        matches = map_in_threads(
+            lambda index: self._match(index, partners[index], others or self), sorted(partners), _threads()
+        )
+        return list(filter(None, counted(matches, "Comparing images", len(partners))))
+
+    def _proposals(self, others: "Gallery", turn: Turn) -> Iterator[tuple[int, _Partner]]:
+        """A picture, and each of its likely partners."""
+        thumbnails = turn.apply(others._thumbnails).reshape(2, -1, THUMBNAIL**2)  # [windows, others, pixels]
+        own = self._thumbnails.reshape(2, -1, THUMBNAIL**2)
+        aspects = -others._aspects if turn.swaps_axes else others._aspects
+        for start, window in product(range(0, len(self.paths), _ROWS_AT_ONCE), range(2)):
             rows = slice(start, start + _ROWS_AT_ONCE)
             columns = slice(rows.stop if others is self else None)
-            correlations = self._thumbnails[:, rows] @ others._thumbnails[:, columns].mT
-            for index, windows in enumerate(correlations.swapaxes(0, 1), start):
-                partners = []
-                for window, row in enumerate(windows):
-                    close = np.flatnonzero(row[: index if others is self else None] > _MIN_CORRELATION)
-                    stretch = np.abs(others._aspects[window, close] - self._aspects[window, index])
-                    close = close[stretch <= _MAX_ASPECT_CHANGE]
-                    partners += [
-                        (other, window) for other in close[np.argsort(-row[close], kind="stable")[:_PARTNERS]]
-                    ]
-                if partners:
-                    yield index, partners
+            correlations = own[window, rows] @ thumbnails[window, columns].T  # [rows, columns]
+            if others is self:
+                correlations[:, start:] = np.tril(correlations[:, start:], -1)
+            for row in np.flatnonzero(correlations.max(axis=1) > _MIN_CORRELATION).tolist():
+                close = np.flatnonzero(correlations[row] > _MIN_CORRELATION)
+                stretch = np.abs(aspects[window, close] - self._aspects[window, start + row])
+                close = close[stretch <= _MAX_ASPECT_CHANGE]
+                for other in close[np.argsort(-correlations[row, close], kind="stable")[:_PARTNERS]]:
+                    yield start + row, _Partner(other, window, turn)
 
-    def _match(self, index: int, partners: list[tuple[int, int]], others: "Gallery") -> Duplicate | None:
-        path, read, found = self.paths[index], cache(read_windows), None
-        for other, window in partners:
-            # A miss across splits would be a leak, so only the search within one takes this short cut.
-            if others is self and not sketches_agree(*self._sketches[window, [other, index]]):
+    def _match(self, index: int, partners: list[_Partner], others: "Gallery") -> Duplicate | None:
+        path = self.paths[index]
+        read = cache(read_windows)
+        variant = None
+        for other, window, turn in partners:
+            # Missing a plain copy in another split would be a leak, so that search takes no short cut.
+            may_skip = others is self or turn != UPRIGHT
+            sketches = turn.apply(others._sketches[window, other]), self._sketches[window, index]
+            if may_skip and not sketches_agree(*sketches):
                 continue
             partner = others.paths[other]
-            if likeness := compare(read(partner)[window], read(path)[window]):
-                if likeness == "copy":
-                    return Duplicate(partner, path, likeness)
-                found = found or Duplicate(partner, path, likeness)
-        return found
+            likeness = compare(read(partner, turn)[window], read(path)[window])
+            if likeness == "copy":
+                return Duplicate(partner, path, likeness)
+            if likeness and turn == UPRIGHT:
+                variant = variant or Duplicate(partner, path, likeness)
+        return variant
 
 
 def _threads() -> int:
@@ -99,10 +121,10 @@ def _threads() -> int:
 def _outline(path: Path) -> tuple[list[np.ndarray], list[float], list[np.ndarray]] | str:
     """The thumbnail, the aspect and the sketch of each window, or why the picture cannot be read."""
     try:
-        figures = read_windows(path)
+        windows = read_windows(path)
     except UserError as error:
         return str(error)
-    return [f.thumbnail for f in figures], [f.aspect for f in figures], [f.sketch for f in figures]
+    return [w.thumbnail for w in windows], [w.aspect for w in windows], [w.sketch for w in windows]
 
 
 def refuse_copies(train: Sequence[Path], held_out: Sequence[Path]) -> None:

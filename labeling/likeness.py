@@ -2,8 +2,9 @@
 
 import math
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
@@ -27,6 +28,23 @@ _COPY_DIFFERENCE = 0.4
 _SKETCH_CORRELATION = 0.76
 
 
+class Turn(NamedTuple):
+    """One of the eight ways to mirror a picture or turn it by right angles."""
+
+    swaps_axes: bool = False
+    x_step: int = 1
+    y_step: int = 1
+
+    def apply(self, pictures: np.ndarray) -> np.ndarray:
+        """To an array whose last two axes are the rows and the columns."""
+        flipped = pictures[..., :: self.y_step, :: self.x_step]
+        return np.ascontiguousarray(flipped.mT if self.swaps_axes else flipped)
+
+
+UPRIGHT = Turn()
+TURNS = [Turn(*way) for way in product((False, True), (1, -1), (1, -1))]
+
+
 @dataclass(frozen=True, slots=True)
 class InkWindow:
     """A window on a picture, set by the centre and spread of its ink. It may reach beyond the picture."""
@@ -35,7 +53,7 @@ class InkWindow:
     """The whole picture's darkness, from 0 to 255."""
     box: Box
     thumbnail: np.ndarray
-    """A vector whose product with another is their correlation."""
+    """Scaled so that its dot product with another is their correlation."""
     sketch: np.ndarray
 
     @property
@@ -51,11 +69,12 @@ class InkWindow:
         return _cropped(np.full_like(self.ink, 255), self.box, size)
 
 
-def read_windows(path: Path) -> tuple[InkWindow, InkWindow]:
+def read_windows(path: Path, turn: Turn = UPRIGHT) -> tuple[InkWindow, InkWindow]:
     """Two windows: all the ink sets one, which survives rescaling and compression best. The line work alone
     sets the other, which stays put when a caption is cut off."""
     image = load_image(path)
     grey = on_light_paper(image.convert("L").reduce(math.ceil(max(image.size) / _LONGEST_SIDE)))
+    grey = turn.apply(grey)
     counts = np.bincount(grey[::4, ::4].ravel())
     paper = np.searchsorted(counts.cumsum(), counts.sum() / 2)
     darkness = paper - np.arange(256)
@@ -91,7 +110,7 @@ def _window(ink: np.ndarray, ink_sums: np.ndarray, guide_sums: np.ndarray) -> In
     x1, x2 = _span(np.diff(guide_sums[-1]))
     y1, y2 = _span(np.diff(guide_sums[:, -1]))
     box = Box(x1, y1, x2, y2)
-    thumbnail = _blurred(_area_means(guide_sums, box, THUMBNAIL), 0.6).ravel()
+    thumbnail = _blurred(_area_means(guide_sums, box, THUMBNAIL), 0.6)
     thumbnail -= thumbnail.mean()
     thumbnail /= max(float(np.linalg.norm(thumbnail)), 1e-6)
     sketch = _area_means(ink_sums, box, SKETCH).round().clip(0, 255).astype(np.uint8)

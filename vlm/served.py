@@ -5,9 +5,8 @@ import os
 import re
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
 
 import openai
 
@@ -27,6 +26,7 @@ from .chat import (
     read_reply,
     read_tokens,
 )
+from .endpoint import Endpoint, Usage
 from .server_errors import Complaint, ServerRefusal
 from .token_limit import THINKING_TOKENS, LimitSearch
 
@@ -40,47 +40,6 @@ _ESSENTIAL = frozenset({"model", "messages", "prompt", "size", "max_completion_t
 _PROSE = re.compile(r"(?:[A-Za-z’']+[\s,.:]+){5}|[\u4e00-\u9fff]{6}")
 _TOKENS_IF_UNSURE = 4096
 _LISTING_SECONDS = 20
-
-
-@dataclass(frozen=True)
-class Endpoint:
-    """Where a model is served. It names the key's variable and never holds the key, so it is safe to log."""
-
-    model: str
-    base_url: str
-    key_variable: str = "OPENAI_API_KEY"
-    concurrency: int = 8
-    retries: int = 4
-    timeout: float = 180.0
-    cache: str | None = "default"
-    """A folder for replies, "default" for the user's cache folder, or None to keep none."""
-
-    def __post_init__(self) -> None:
-        url = urlsplit(self.base_url or "")
-        if url.username or url.password or url.query:
-            raise UserError(f"the base URL must hold no key or query; put the key in {self.key_variable}")
-        if url.scheme not in ("http", "https") or not url.hostname:
-            raise UserError(f"the base URL must look like http://localhost:8000/v1, not {self.base_url!r}")
-        if not self.model:
-            raise UserError(f"name the model that {self.base_url} serves")
-        if self.concurrency < 1:
-            raise UserError(f"concurrency must be at least 1, not {self.concurrency}")
-
-
-@dataclass
-class Usage:
-    calls: int = 0
-    """Requests that the server answered."""
-    cached: int = 0
-    failed: int = 0
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
-
-    def __str__(self) -> str:
-        return (
-            f"{self.calls} calls ({self.prompt_tokens} tokens in, {self.completion_tokens} out), "
-            f"{self.cached} replies from the cache, {self.failed} failed"
-        )
 
 
 class _RequestError(Exception):
@@ -297,7 +256,8 @@ class Client:
         self._count(failed=problem == "failed")
 
     def _cache_key(self, request: dict[str, Any], sample: int) -> list[object]:
-        return [self.endpoint.base_url.rstrip("/"), self.endpoint.model, request, sample]
+        endpoint = self.endpoint
+        return [endpoint.base_url.rstrip("/"), endpoint.model + endpoint.revision, request, sample]
 
     def _count(self, **amounts: int) -> None:
         with self._counting:

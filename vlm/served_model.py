@@ -79,6 +79,7 @@ class ServedModel:
 def open_served(endpoint: Endpoint) -> tuple[ServedModel, PromptConfig | None]:
     """The model and how to ask it: as its folder says, if that is here, or else as its family is asked."""
     listed = Client(endpoint).list_models()
+    endpoint = replace(endpoint, revision=_revision(endpoint.model, listed))
     if _is_model_folder(endpoint.model):
         checkpoint = read_checkpoint(ModelConfig(endpoint.model))
         if checkpoint.adapters:
@@ -106,6 +107,14 @@ def _as_trained(
 ) -> tuple[ServedModel, PromptConfig | None]:
     adapters = _adapters(endpoint.model, listed)
     return ServedModel(endpoint, checkpoint.view, adapters, has_own_sampling=True), checkpoint.prompts
+
+
+def _revision(name: str, listed: Sequence[ListedModel]) -> str:
+    """Where the server has its weights from, and when those that lie on this machine were written."""
+    roots = sorted({model.root for model in listed if model.root and model.root != model.name})
+    folders = [Path(place) for place in (name, *roots) if os.path.isdir(place)]  # noqa: PTH112
+    weights = sorted(file for folder in folders for file in folder.glob("*.safetensors") if file.exists())
+    return "".join(f"\n{mark}" for mark in (*roots, *(file.stat().st_mtime_ns for file in weights)))
 
 
 def _is_model_folder(name: str) -> bool:

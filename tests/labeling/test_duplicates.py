@@ -37,8 +37,10 @@ def captioned(image):
         lambda image: ImageOps.expand(image, (70, 5, 0, 40), "white"),
         lambda image: ImageOps.invert(image.convert("L")),
         captioned,
+        ImageOps.mirror,
+        lambda image: image.rotate(90, expand=True),
     ],
-    ids=["compressed", "halved", "margins", "dark", "captioned"],
+    ids=["compressed", "halved", "margins", "dark", "captioned", "mirrored", "turned"],
 )
 def test_a_copy_of_an_evaluation_image_is_refused(tmp_path, change):
     image, _ = generate(1, PLL)

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from PIL import Image
 
@@ -80,3 +82,18 @@ def test_a_folder_of_adapters_needs_them_loaded_and_says_how_to_ask(scripted_ser
             "qa",
             "served",
         ]
+
+
+def test_other_weights_under_the_same_name_do_not_get_the_cached_replies(scripted_server, tmp_path):
+    def calls():
+        model, _ = open_served(Endpoint("mine", scripted_server.url))
+        model.answer(None, [Query(listing_prompt())])
+        return model.client.usage.calls
+
+    scripted_server.respond = lambda body: "PFD"
+    (tmp_path / "model.safetensors").touch()
+    for root in ("someone/first", str(tmp_path)):
+        scripted_server.models = [{"id": "mine", "root": root}]
+        assert (calls(), calls()) == (1, 0)
+    os.utime(tmp_path / "model.safetensors", (1, 1))
+    assert calls() == 1
