@@ -26,6 +26,12 @@ def main(argv: list[str]) -> int:
         examples = importers.read_labelme(arguments.source)
     added = importers.add_to_split(examples, arguments.out)
     boxes = sum(len(example.diagram.components) for example in added)
+    if (arguments.out / "notes").is_dir():
+        from ..labeling.store import LabelStore
+
+        store = LabelStore(arguments.out)
+        for example in added:  # An earlier label of this name may have been reviewed; this one has not.
+            store.start(example.name)
     present = len(examples) - len(added)
     kept = f"; {present} were there already, and keep their labels" if present else ""
     print(f"Added {len(added)} diagrams with {boxes} boxes and no edges to {arguments.out}{kept}")

@@ -4,9 +4,12 @@ import argparse
 import json
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..runtime.errors import UserError
+
+if TYPE_CHECKING:
+    from ..eval.score import Scores
 
 
 def main(argv: list[str]) -> int:
@@ -24,6 +27,7 @@ def main(argv: list[str]) -> int:
         refuse_foreign_files(arguments.out)
     images = {path.stem: path for path in find_images(arguments.images)} if arguments.images else None
     scores = score_files(arguments.labels, arguments.predictions)
+    scores = _noting_uncorrected(scores, label_folder(arguments.labels).parent)
     for note in scores.notes:
         print(note, file=sys.stderr)
     summary = scores.summary()
@@ -36,6 +40,24 @@ def main(argv: list[str]) -> int:
         report = write_report(arguments.out, scores, images or images_beside(arguments.labels))
         print(f"Wrote {report}", file=sys.stderr)
     return 0
+
+
+def _noting_uncorrected(scores: "Scores", split: Path) -> "Scores":
+    """Against what `annotate` wrote, a score measures only agreement with the model that it used."""
+    from dataclasses import replace
+
+    from ..data.splits import name_some
+    from ..labeling.store import LabelStore
+
+    store = LabelStore(split)
+    names = [
+        name
+        for name, image in scores.per_image.items()
+        if {component.author for component in image.label.components} == {"model"}
+        and not store.notes(name).reviewed
+    ]
+    note = f"Labels that a model made and nobody has reviewed: {name_some(names)}"
+    return replace(scores, notes=(*scores.notes, note)) if names else scores
 
 
 def _parser() -> argparse.ArgumentParser:

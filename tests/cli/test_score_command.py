@@ -1,5 +1,6 @@
 import json
 import os
+from dataclasses import replace
 
 import pytest
 from fixtures.diagrams import LOOP
@@ -9,6 +10,7 @@ from diagramnet.cli.main import main
 from diagramnet.data.contest import to_contest
 from diagramnet.data.native import write_native
 from diagramnet.data.splits import write_example
+from diagramnet.labeling.store import LabelStore
 from diagramnet.runtime.atomic import write_json
 
 
@@ -110,3 +112,13 @@ def test_any_file_name_is_scored(tmp_path, capsys, labelled, predicted):
         == 1
     )
     assert main(["stats", "val"]) == 0
+
+
+def test_a_models_label_is_noted_until_it_is_reviewed(tmp_path, capsys):
+    components = tuple(replace(component, author="model") for component in LOOP.components)
+    write_native(tmp_path / "val/jsons/a.json", replace(LOOP, components=components))
+    assert main(["score", "val", "out"]) == 0
+    assert capsys.readouterr().err == "Labels that a model made and nobody has reviewed: a\n"
+    LabelStore(tmp_path / "val").note("a", reviewed=True)
+    assert main(["score", "val", "out"]) == 0
+    assert not capsys.readouterr().err
