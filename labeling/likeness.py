@@ -10,7 +10,6 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from ..data.contrast import on_light_paper
 from ..data.diagram import Box
 from ..data.images import load_image
 
@@ -73,14 +72,22 @@ def read_windows(path: Path, turn: Turn = UPRIGHT) -> tuple[InkWindow, InkWindow
     """Two windows: all the ink sets one, which survives rescaling and compression best. The line work alone
     sets the other, which stays put when a caption is cut off."""
     image = load_image(path)
-    grey = on_light_paper(image.convert("L").reduce(math.ceil(max(image.size) / _LONGEST_SIDE)))
-    grey = turn.apply(grey)
-    counts = np.bincount(grey[::4, ::4].ravel())
-    paper = np.searchsorted(counts.cumsum(), counts.sum() / 2)
-    darkness = paper - np.arange(256)
-    ink = cv2.LUT(grey, np.where(darkness < 12, 0, darkness).astype(np.uint8))
+    grey = image.convert("L").reduce(math.ceil(max(image.size) / _LONGEST_SIDE))
+    ink = _ink(turn.apply(np.asarray(grey)))
     sums = _summed(ink)
     return _window(ink, sums, sums), _window(ink, sums, _summed(_line_work(ink)))
+
+
+def _ink(grey: np.ndarray) -> np.ndarray:
+    """How far each pixel stands out from the median tone. Finding the paper as the recogniser does would
+    take as long as all the rest, and a copy need only be treated like its original."""
+    counts = np.bincount(grey[::3, ::3].ravel())
+    darkest, paper, lightest = np.searchsorted(counts.cumsum() / counts.sum(), [0.001, 0.5, 0.999])
+    contrast = max(lightest - darkest, 48)
+    tones = np.arange(256).clip(darkest, lightest)
+    is_dark_paper = contrast > 48 and paper - darkest < 0.35 * contrast
+    darkness = (tones - paper if is_dark_paper else paper - tones) * 255 / contrast
+    return cv2.LUT(grey, np.where(darkness < 12, 0, darkness).round().astype(np.uint8))
 
 
 def _line_work(ink: np.ndarray) -> np.ndarray:
