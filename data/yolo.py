@@ -155,7 +155,7 @@ def _described(path: Path) -> dict[str, Any]:
     is_usual_name = path.stem.lower() in ("data", "dataset")
     try:
         # This loader leaves every value a text, so that a class called `no` or `007` keeps its name.
-        content = yaml.load(read_text(path, MAX_TEXT_BYTES), yaml.BaseLoader)
+        content = yaml.load(read_text(path, MAX_TEXT_BYTES), yaml.BaseLoader) or {}
         if not is_usual_name and "names" not in content:
             return {}
         found: dict[str, Any] = {}
