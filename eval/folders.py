@@ -23,28 +23,35 @@ _SOLUTION_SUFFIX = ".solve.json"
 
 
 def score_files(labels: Path, predictions: Path) -> Scores:
-    """Each path is a folder of JSON files, a split that has one in `jsons/`, or a single file."""
-    label_files = _json_files(labels)
+    """Each path is a folder of JSON files, a split that has one in `jsons/`, or a single file.
+
+    Where there are readings but no label files, the readings are the labels.
+    """
+    label_files = {} if labels.name == READINGS_FILE else _json_files(labels)
+    readings = _readings_beside(labels, label_files)
+    names = label_files.keys() or readings.keys()
     prediction_files = _json_files(predictions)
-    if not label_files:
+    if not names:
         raise UserError(f"{labels}: no .json labels here or in jsons/")
-    if labels.is_file() and predictions.is_file():
+    if label_files and labels.is_file() and predictions.is_file():
         prediction_files = {labels.stem: predictions}
-    partners = pair_names(label_files, prediction_files)
+    partners = pair_names(names, prediction_files)
     if not partners:
         raise UserError(
-            f"{predictions}: no prediction has the name of a label. The labels are {name_some(label_files)}; "
+            f"{predictions}: no prediction has the name of a label. The labels are {name_some(names)}; "
             f"the predictions are {name_some(prediction_files) or 'missing'}"
         )
-    readings = _readings_beside(labels, label_files)
 
     per_image = {}
     faults = []
     unlike_inputs = []
-    for name in progress(sorted(label_files), "Scoring"):
+    for name in progress(sorted(names), "Scoring"):
         path = prediction_files[partners[name]] if name in partners else None
         try:
-            label = read_submission(label_files[name], is_label=True)
+            if label_files:
+                label = read_submission(label_files[name], is_label=True)
+            else:
+                label = Submission.from_diagram(readings[name].diagram)
             prediction = path and read_submission(path, is_label=False)
             reading = readings.get(name) or MeaningLabel.of(label.unrounded or label.diagram)
             solution = _solution_beside(path) if path and reading and reading.is_linear else None
@@ -63,7 +70,7 @@ def score_files(labels: Path, predictions: Path) -> Scores:
         raise UserError(summarize_faults(faults))
 
     notes = {
-        "Labels with no prediction, scored 0": label_files.keys() - partners.keys(),
+        "Labels with no prediction, scored 0": names - partners.keys(),
         "Predictions with no label, ignored": prediction_files.keys() - partners.values(),
         "Only one of label and prediction lists inputs, which lowers S2 and S3": unlike_inputs,
         "Labels that are not wired, scored as unconnected": unwired_names(
@@ -85,7 +92,7 @@ def label_folder(labels: Path) -> Path:
 def images_beside(labels: Path) -> dict[str, Path]:
     """The pictures of the labels by name, from the split's `images/` or the labels' own folder."""
     folder = label_folder(labels).resolve()
-    places = [place for place in (folder.parent / "images", folder) if place.is_dir()]
+    places = [place for place in (folder.parent / "images", folder, folder / "images") if place.is_dir()]
     return {path.stem: path for place in places for path in find_images(place, recursive=False)}
 
 
@@ -108,7 +115,7 @@ def _readings_beside(labels: Path, names: Collection[str]) -> dict[str, MeaningL
                 reading.name: MeaningLabel(reading.diagram, reading.is_linear, reading.undirected)
                 for reading in read_readings(place, pictures=False)
             }
-            return {name: found[partner] for name, partner in pair_names(names, found).items()}
+            return {name: found[partner] for name, partner in pair_names(names or found, found).items()}
     return {}
 
 

@@ -66,8 +66,11 @@ def test_spellings_that_do_not_count():
     assert not same_value(sample_value("9**9**9**9"), sample_value("9**9**9**9"))
 
 
-def test_the_command_takes_readings_and_a_stored_solution(tmp_path, capsys):
-    write_native(tmp_path / "val/jsons/a.json", Diagram((Component("P", PLANT.box),)))
+@pytest.mark.parametrize("has_labels", [True, False])
+def test_the_command_takes_readings_and_a_stored_solution(tmp_path, capsys, has_labels):
+    (tmp_path / "val").mkdir()
+    if has_labels:
+        write_native(tmp_path / "val/jsons/a.json", Diagram((Component("P", PLANT.box),)))
     block = {"id": "P", "box": PLANT.box, "kind": "block", "text": "K/(s+2)", "gain": "K/(s+2)"}
     ports = [{"name": "", "direction": direction, "component": "P"} for direction in ("in", "out")]
     line = {"stem": "a", "linear": True, "components": [block], "edges": [], "ports": ports}
@@ -109,6 +112,8 @@ def test_matches_the_reference_script(shared, tmp_path, split):
             rows = []
         write_json(tmp_path / f"{reading.name}.solve.json", rows)
     lines = [json.loads(line) for line in (folder / "readings.jsonl").read_text("utf-8").splitlines()]
+    for line in lines:  # No graph of ours can hold a wire from a component to itself.
+        line["edges"] = [edge for edge in line["edges"] if edge["source"] != edge["target"]]
     expected = runpy.run_path(shared / "scoring/meaning.py")["score"](lines, tmp_path)
     meaning = score_files(folder, tmp_path).summary()["meaning"]
     assert {key: pytest.approx((row["share"], row["count"])) for key, row in meaning.items()} == expected

@@ -11,6 +11,7 @@ from diagramnet.data.diagram import Box, Component, Diagram, Edge
 from diagramnet.data.geometry import match_boxes
 from diagramnet.data.order import reindex, with_unique_names
 from diagramnet.eval.folders import score_files
+from diagramnet.eval.pairing import pair_components
 from diagramnet.eval.score import score_diagrams, score_image
 from diagramnet.eval.submission import Submission
 from diagramnet.runtime.errors import UserError
@@ -157,6 +158,6 @@ def test_a_huge_diagram_is_paired_in_parts_as_it_would_be_whole():
     boxes = [Box.around((random.uniform(0, 3e4), random.uniform(0, 300)), 30, 20) for _ in range(600)]
     moved = [box.moved(random.uniform(-12, 12), 0) for box in random.sample(boxes, 500)]
     label, prediction = (Diagram(tuple(Component("", box) for box in side)) for side in (boxes, moved))
-    pairs = score_diagrams({"a": label}, {"a": prediction}).per_image["a"].pairs
+    pairs = pair_components(label, prediction)
     assert len(pairs) > 300
     assert pairs == match_boxes(moved, boxes)
