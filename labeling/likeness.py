@@ -95,7 +95,7 @@ def _line_work(ink: np.ndarray) -> np.ndarray:
     is_dark = ink > 48
     count, pieces = cv2.connectedComponents(is_dark.view(np.uint8))
     dark = np.flatnonzero(is_dark)
-    piece = pieces.ravel()[dark]
+    piece = pieces.ravel()[dark].astype(np.intp)
     row = dark // ink.shape[1]
     top = np.full(count, ink.shape[0])
     bottom = np.zeros_like(top)

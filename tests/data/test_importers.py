@@ -1,5 +1,6 @@
 import base64
 import json
+import os
 
 import pytest
 from PIL import Image
@@ -224,3 +225,11 @@ def test_the_command_keeps_existing_labels_and_other_pictures(tmp_path, capsys):
     Image.new("RGB", (200, 100), "red").save(tmp_path / "in/a.png")
     assert main(command) == 2
     assert "is another picture" in capsys.readouterr().err
+
+
+def test_a_name_that_is_not_utf_8_is_imported(tmp_path):
+    name = os.fsdecode(b"r\xe9gul")
+    put(tmp_path / f"in/{name}.png")
+    put(tmp_path / f"in/{name}.txt", YOLO)
+    assert main(["import", "yolo", str(tmp_path / "in"), "--out", str(tmp_path / "out")]) == 0
+    assert [example.name for example in read_split(tmp_path / "out")] == [name]
