@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import MISSING, asdict, fields
 from difflib import get_close_matches
+from importlib.resources import files
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,7 @@ from ...runtime.errors import UserError
 from ...vlm.config import ModelConfig
 from ..stages import COMMANDS
 from .run import Config
+from .typed_text import as_typed, holds_text, quoted, respelt, split_items, type_of
 
 
 def load_config(overrides: Sequence[str], config_dir: Path | None = None) -> Config:
@@ -32,6 +35,8 @@ def load_config(overrides: Sequence[str], config_dir: Path | None = None) -> Con
         if missing := sorted(OmegaConf.missing_keys(composed)):
             raise UserError(f"this experiment needs {', '.join(missing)}: add {missing[0]}=...")
         values = OmegaConf.to_container(composed, resolve=True)
+    if config_dir:
+        values = respelt(values, config_dir)
     try:
         return TypeAdapter(Config).validate_python(values)
     except ValidationError as error:
@@ -47,15 +52,14 @@ def config_yaml(overrides: Sequence[str], config_dir: Path | None = None, resolv
 
 def sweep(overrides: Sequence[str]) -> list[list[str]]:
     """One list of overrides for each job of a `--multirun`."""
-    with _explained():
-        parsed = OverridesParser.create().parse_overrides([_forgiving(item) for item in overrides])
-        return BasicSweeper.split_arguments(parsed, max_batch_size=None)[0]
+    last_of_each_key = {item.partition("=")[0]: item for item in overrides}
+    return [list(job) for job in product(*map(_alternatives, last_of_each_key.values()))]
 
 
 def override(key: str, value: object) -> str:
     """An override that sets `key` to this text, whatever characters it holds."""
-    escaped = re.sub(r"(\\*)('|$)", lambda m: m[1] * 2 + (m[2] and "\\'"), str(value))
-    return f"{key}='{escaped}'"
+    without_references = re.sub(r"(\\*)\$\{", r"\1\1\\${", str(value))
+    return f"{key}={quoted(without_references)}"
 
 
 def plain(value: Any) -> Any:
@@ -64,7 +68,7 @@ def plain(value: Any) -> Any:
 
 
 def _compose(overrides: Sequence[str], config_dir: Path | None) -> DictConfig:
-    items = [_forgiving(item) for item in overrides]
+    items = [_for_hydra(item) for item in overrides]
     if config_dir:
         if not config_dir.is_dir():
             raise UserError(f"--config-dir: {config_dir} is not a folder")
@@ -90,16 +94,35 @@ def _defaults() -> dict[str, Any]:
     return defaults
 
 
-def _forgiving(item: str) -> str:
-    """Hydra's grammar has no bare brackets or CJK, though paths do: quote a value that it cannot read."""
+def _alternatives(item: str) -> list[str]:
+    """An override for each value that `item` sweeps over."""
     key, equals, value = item.partition("=")
-    if not equals and not item.startswith("~"):
+    if equals and holds_text(_type_of(key, value)) and not value.startswith("range("):
+        choice = re.fullmatch(r"choice\((.*)\)", value)
+        return [f"{key}={text}" for text in split_items(choice[1] if choice else value)]
+    with _explained():
+        parsed = OverridesParser.create().parse_overrides([item if "range(" in value else _for_hydra(item)])
+        return [job[0] for job in BasicSweeper.split_arguments(parsed, max_batch_size=None)[0]]
+
+
+def _for_hydra(item: str) -> str:
+    key, equals, value = item.partition("=")
+    if not equals:
+        if item.startswith("~"):
+            return item
         raise UserError(f"{item!r} is not an override. Write KEY=VALUE, as in experiment=laptop.")
+    item = f"{key}={as_typed(value, _type_of(key, value))}"
     try:
         OverridesParser.create().parse_overrides([item])
-    except OverrideParseException:
+    except OverrideParseException:  # As text, it gets a message that names the setting and what it takes.
         return item if value.startswith(("[", "{", "'", '"')) else override(key, value)
     return item
+
+
+def _type_of(key: str, value: str) -> Any:
+    name = key.lstrip("+~")
+    is_group = name.isidentifier() and files("diagramnet.conf").joinpath(name).is_dir()
+    return str | None if is_group and not value.startswith(("[", "{")) else type_of(name)
 
 
 @contextmanager
