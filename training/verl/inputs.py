@@ -2,15 +2,18 @@
 
 import json
 import math
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from datasets import Dataset
+from PIL import Image
 
 from ...runtime.atomic import replacing
 from ...runtime.errors import UserError
+from ...runtime.machine import usable_cores
 from ...tasks.samples import Picture, Sample
 from ...vlm.encoding import Encoder
 from ...vlm.view import View
@@ -25,6 +28,9 @@ _LOSS_AGGREGATION = {
     "bnpo": "token-mean",
     "dr_grpo": "seq-mean-token-sum-norm",
 }
+# What verl reserves of Ray's cores: its queue's controller and eight stores, and one to start actors on.
+_QUEUE_CORES = 10
+_CORES_FOR_EACH_GPU = 3
 
 
 @dataclass(frozen=True)
@@ -43,20 +49,20 @@ def write_rows(samples: Sequence[Sample], encoder: Encoder, view: View, folder: 
     markup = ["<image>", "<video>", "<audio>", *encoder.tokenizer.all_special_tokens]
     rows, longest = [], 0
     for number, (picture, group) in enumerate(by_picture.items()):
-        image, images = None, []
-        if picture is not None:
-            image = encoder.resize(picture.load())
-            path = folder.resolve() / "images" / f"{number}.png"
-            with replacing(path) as draft:
-                image.save(draft)
-            images = [{"image": str(path), "min_pixels": view.multiple**2, "max_pixels": view.max_pixels}]
+        # verl 0.9.1 crashes in a forward pass that holds no picture, so a question without one gets a blank.
+        blank = Image.new("RGB", (2 * view.multiple, 2 * view.multiple), "white")
+        image = encoder.resize(picture.load() if picture else blank)
+        path = folder.resolve() / "images" / f"{number}.png"
+        with replacing(path) as draft:
+            image.save(draft)
+        images = [{"image": str(path), "min_pixels": view.multiple**2, "max_pixels": view.max_pixels}]
         texts = [_as_text(sample.prompt.text, markup) for sample in group]
         longest = max(longest, *map(len, encoder.prompts(encoder.prefix(image), texts)))
         for sample, text in zip(group, texts, strict=True):
             rows.append(
                 {
                     "data_source": sample.task,
-                    "prompt": [{"role": "user", "content": "<image>" * len(images) + text}],
+                    "prompt": [{"role": "user", "content": f"<image>{text}"}],
                     "images": images,
                     "reward_model": {"style": "rule", "ground_truth": sample.to_json()},
                     "extra_info": {"index": len(rows), "id": sample.id},
@@ -149,11 +155,19 @@ def verl_overrides(config: Config, model: Path, rows: Rows, gpus: int, out: Path
             # Not wandb: verl would open a new run after every requeue. We relay its file.
             "logger": ["console", "file"],
         },
-        "+ray_kwargs.ray_init": {"include_dashboard": False},
+        "ray_kwargs.ray_init": {"num_cpus": _ray_cores(gpus)},
+        # Without an address, Ray would join the cluster of any other job on this node.
+        "+ray_kwargs.ray_init": {"include_dashboard": False, "address": "local"},
         "hydra": {"run.dir": out / "hydra"},
     }
     ours = [_render(f"{name}.{key}", value) for name, keys in sections.items() for key, value in keys.items()]
     return ours + verl.overrides
+
+
+def _ray_cores(gpus: int) -> int:
+    """Ray would take all of the node's cores. Given fewer than verl reserves, it would wait for ever."""
+    ours = int(os.environ.get("SLURM_CPUS_PER_TASK") or usable_cores())
+    return max(ours, _QUEUE_CORES + _CORES_FOR_EACH_GPU * gpus)
 
 
 def _render(key: str, value: object) -> str:

@@ -82,6 +82,9 @@ def prepare(config: Config, model: ModelConfig, samples: Sequence[Sample], gpus:
 def follow(command: Sequence[str], relay: Relay) -> None:
     """Run verl to its end. It cannot save on request, so a stop loses the steps since its last save."""
     environment = os.environ | {"VERL_FILE_LOGGER_PATH": str(relay.log_file.resolve())}
+    if environment.get("CUDA_VISIBLE_DEVICES"):
+        # SLURM sets this for every make of GPU, and verl's workers refuse to start with both.
+        environment.pop("ROCR_VISIBLE_DEVICES", None)
     with stop_requests() as stop, subprocess.Popen(command, env=environment, stdout=sys.__stderr__) as verl:
         try:
             while verl.poll() is None and not stop.wait(_POLL_SECONDS):

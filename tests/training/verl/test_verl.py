@@ -2,12 +2,14 @@
 
 import json
 import sys
+import tomllib
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from fixtures.trainers import train_lora
+from PIL import Image
 
 from diagramnet.conf.cluster import VerlConfig
 from diagramnet.data.diagram import Question
@@ -49,10 +51,15 @@ def verl(require, tmp_path_factory, tiny_qwen, tiny_samples):
     markup = Question("fill_in_the_blank", "Is <image> or <|image_pad|> a tag?", answer="yes")
     (awkward,) = question_samples("markup", [markup])
     samples = [*tiny_samples, replace(awkward, picture=tiny_samples[0].picture)]
-    overrides = prepare(config, tiny_qwen, samples, gpus=4, out=out)
     completions = {sample.id: [sample.target, "1", "no idea"] for sample in samples}
-    (out / "completions.json").write_text(json.dumps(completions))
-    follow([str(python), str(PROBE), str(out), *overrides], Relay(out, config.reward, 0, Tracker(out)))
+    with pytest.MonkeyPatch.context() as patch:
+        # As SLURM sets them.
+        patch.setenv("SLURM_CPUS_PER_TASK", "32")
+        patch.setenv("CUDA_VISIBLE_DEVICES", "0,1,2,3")
+        patch.setenv("ROCR_VISIBLE_DEVICES", "0,1,2,3")
+        overrides = prepare(config, tiny_qwen, samples, gpus=4, out=out)
+        (out / "completions.json").write_text(json.dumps(completions))
+        follow([str(python), str(PROBE), str(out), *overrides], Relay(out, config.reward, 0, Tracker(out)))
     found = json.loads((out / "found.json").read_bytes())
     return SimpleNamespace(
         python=python, out=out, weights=config.reward, samples=samples, completions=completions, **found
@@ -67,8 +74,30 @@ def test_verl_loads_every_row_as_the_tokens_that_we_train_on(verl, tiny_qwen, ti
     assert max(len(row["tokens"]) for row in verl.rows.values()) == verl.max_prompt_length
     encoder = load_backbone(tiny_qwen).encoder
     for sample in tiny_samples:
-        prefix = encoder.prefix(sample.picture and sample.picture.load())
+        prefix = encoder.prefix(
+            sample.picture.load() if sample.picture else Image.new("RGB", (56, 56), "white")
+        )
         assert [verl.rows[sample.id]["tokens"]] == encoder.prompts(prefix, [sample.prompt.text])
+
+
+@pytest.mark.slow
+def test_its_actor_takes_questions_without_a_picture_alone_and_among_diagrams(verl):
+    assert {sample.picture is None for sample in verl.samples} == {True, False}
+    assert set(verl.log_probs["alone"]) == {sample.id for sample in verl.samples}
+    assert verl.log_probs["together"] == pytest.approx(verl.log_probs["alone"], abs=1e-4)
+    # When a release of verl fails this, such questions need their blank picture no longer.
+    assert "no attribute 'mean'" in verl.log_probs["error_without_a_picture"]
+
+
+@pytest.mark.slow
+def test_ray_gets_the_jobs_cores_and_never_fewer_than_verl_reserves(verl, tmp_path, monkeypatch):
+    from diagramnet.training.verl.inputs import Rows, verl_overrides
+
+    assert (verl.ray["num_cpus"], verl.ray["address"]) == (32, "local")
+    monkeypatch.setenv("SLURM_CPUS_PER_TASK", "8")
+    overrides = verl_overrides(load_config([]), tmp_path, Rows(tmp_path, 8, 8), 1, tmp_path)
+    controller_actors_and_gpu = 1 + 1 + 3
+    assert f"ray_kwargs.ray_init.num_cpus={verl.stores + controller_actors_and_gpu}" in overrides
 
 
 @pytest.mark.slow
@@ -107,6 +136,19 @@ def test_lora_continues_from_its_converted_checkpoint(verl, tiny_qwen, tiny_samp
         ModelConfig(str(train_lora(lora, converted, tiny_samples, verl.out / "lora", Tracker())))
     )
     assert (list(adapted.adapters), adapted.view) == (["connection"], before.checkpoint.view)
+
+
+def test_its_environment_is_locked_with_all_that_our_rewards_may_import():
+    root = Path(__file__).parents[3]
+
+    def dependencies(folder):
+        packages = tomllib.loads((folder / "uv.lock").read_text("utf-8"))["package"]
+        (ours,) = (package for package in packages if package["name"] == "diagramnet")
+        return {needed["name"] for needed in ours["metadata"]["requires-dist"] if "marker" not in needed}
+
+    assert dependencies(root / "environments" / "verl") == dependencies(root), (
+        "uv lock --project environments/verl"
+    )
 
 
 def test_a_failure_of_verl_is_reported(tmp_path):
