@@ -113,9 +113,9 @@ def _run_here(stage: str, config: "Config") -> Path:
 def _submit(stage: str, config: "Config", overrides: Sequence[str], config_dir: Path | None) -> None:
     from ..slurm.launch import launch
 
-    lines = [
-        f"{job.stage:<10}{job.job_id or job.script}" for job in launch(stage, config, overrides, config_dir)
-    ]
+    with _progress_on_stderr():
+        jobs = launch(stage, config, overrides, config_dir)
+    lines = [f"{job.stage:<10}{job.job_id or job.script}" for job in jobs]
     print("\n".join(lines) or f"Nothing to submit: {config.run.dir} is up to date.")
 
 

@@ -1,6 +1,6 @@
 """Settings for where a run goes, how it is sharded, how it is saved and how it is watched."""
 
-from dataclasses import field
+from dataclasses import field, fields
 from typing import Literal
 
 from pydantic import NonNegativeInt, PositiveInt
@@ -37,18 +37,35 @@ class LauncherConfig(JobResources):
     """Further sbatch options, by their long names."""
     offline: bool = True
     """Compute nodes cannot reach the model hub, so the model must be in the cache."""
-    warning_seconds: PositiveInt = 300
-    """How long before the time limit a job is told to save."""
+    warning_seconds: PositiveInt | None = None
+    """How long before the time limit a job is told to save. None derives it from its steps and saves."""
     max_requeues: int = 20
     stages: dict[str, JobResources] = field(default_factory=dict)
+
+    def resources_of(self, stage: str) -> JobResources:
+        own = self.stages.get(stage, JobResources())
+        names = [entry.name for entry in fields(JobResources)]
+        return JobResources(
+            **{name: getattr(self if getattr(own, name) is None else own, name) for name in names}
+        )
 
 
 @settings
 class DeepSpeedConfig:
     enabled: bool = False
-    """Shard weights, gradients and optimiser state over the ranks (ZeRO-3)."""
+    stage: Literal[2, 3] = 3
+    """ZeRO-2 shards gradients and optimiser state over the ranks, and ZeRO-3 the weights too."""
     offload_optimizer: bool = False
     offload_parameters: bool = False
+    lora: bool = True
+    """False trains the adapters on whole copies of the model, whatever SFT and GRPO do."""
+
+    def __post_init__(self) -> None:
+        if self.offload_parameters and self.stage != 3:
+            raise ValueError("only ZeRO-3 offloads parameters")
+
+    def in_stage(self, name: str) -> "DeepSpeedConfig":
+        return DeepSpeedConfig() if name == "lora" and not self.lora else self
 
 
 @settings
@@ -56,6 +73,8 @@ class CheckpointConfig:
     every_minutes: float = 15.0
     every_steps: PositiveInt | None = None
     keep: PositiveInt = 2
+    check_space: bool = True
+    """Refuse to start if the checkpoints would not fit on the disk."""
 
 
 @settings

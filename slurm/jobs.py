@@ -3,9 +3,9 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from pathlib import Path
 
-from ..conf.cluster import JobResources, LauncherConfig
 from ..runtime.errors import UserError
 
 JOB_VARIABLE = "DIAGRAMNET_JOB"
@@ -22,22 +22,15 @@ class Job:
     """The stages that must succeed first."""
     ranked: bool = False
     """Whether the stage splits its work over ranks. If not, it gets one process on one node."""
+    folder: Path | None = None
+    """Where the stage logs how long its steps and saves take."""
+    rehearsed_in: Path | None = None
+    """Where a selftest has logged the same."""
 
 
 def inside_job() -> bool:
     """Whether a job of ours started this process, which must then do the work and not submit it again."""
     return JOB_VARIABLE in os.environ
-
-
-def resources_of(job: Job, launcher: LauncherConfig) -> JobResources:
-    own = launcher.stages.get(job.stage, JobResources())
-    values = {
-        field.name: getattr(launcher if getattr(own, field.name) is None else own, field.name)
-        for field in fields(JobResources)
-    }
-    if not job.ranked:
-        values["nodes"] = 1
-    return JobResources(**values)
 
 
 def seconds_of(time: str) -> int:

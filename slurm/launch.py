@@ -10,7 +10,7 @@ from huggingface_hub.utils import validate_repo_id
 
 from ..conf.cluster import LauncherConfig
 from ..runtime.errors import UserError
-from ..runtime.runs import RunFolder
+from ..runtime.runs import PHASES, RunFolder
 from ..training.config.compose import override
 from ..training.config.run import SMALL_MODEL, Config
 from ..training.pipeline.plan import stages_of
@@ -47,6 +47,8 @@ def launch(
             [name, *arguments],
             _awaited(name, names[:position], config),
             load_stage(name).ranked(config),
+            config.run.dir / name if name in PHASES else None,
+            config.run.dir / "selftest" / name if name in PHASES else None,
         )
         for position, name in enumerate(names)
     ]

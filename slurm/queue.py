@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..runtime.errors import UserError
+from .jobs import seconds_of
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,21 @@ def queue_states(job_ids: Sequence[str]) -> dict[str, JobState]:
     """The jobs that SLURM still remembers. This asks squeue, as many sites run no accounting."""
     if not job_ids:
         return {}
+    rows = (line.split("|", 2) for line in _squeue(job_ids, "%i|%T|%r").splitlines())
+    return {job_id: JobState(name, reason) for job_id, name, reason in rows}
+
+
+def seconds_left(job_id: str) -> int | None:
+    """None if the job has no time limit."""
+    left = _squeue([job_id], "%L").strip()
+    return seconds_of(left) if left[:1].isdigit() else None
+
+
+def _squeue(job_ids: Sequence[str], columns: str) -> str:
     if shutil.which("squeue") is None:
         raise UserError("squeue is not on PATH")
-    command = ["squeue", "--noheader", "--states=all", "--format=%i|%T|%r", f"--jobs={','.join(job_ids)}"]
+    command = ["squeue", "--noheader", "--states=all", f"--format={columns}", f"--jobs={','.join(job_ids)}"]
     answer = subprocess.run(command, capture_output=True, text=True)
     if answer.returncode != 0 and "Invalid job id" not in answer.stderr:
         raise UserError(f"squeue failed: {answer.stderr.strip()}")
-    rows = (line.split("|", 2) for line in answer.stdout.splitlines())
-    return {job_id: JobState(name, reason) for job_id, name, reason in rows}
+    return answer.stdout

@@ -15,8 +15,9 @@ from filelock import FileLock
 from ..conf.cluster import LauncherConfig
 from ..runtime.atomic import write_text
 from ..runtime.errors import UserError
-from .jobs import Job, resources_of, seconds_of
+from .jobs import Job, seconds_of
 from .queue import job_folder, queue_states, recorded_jobs
+from .warning import warning_seconds
 
 # What an enclosing job or interactive allocation would otherwise force on these jobs' steps.
 _ALLOCATION_VARIABLES = (
@@ -95,7 +96,7 @@ class _ScriptWriter(submitit.SlurmExecutor):
 
 
 def job_script(job: Job, launcher: LauncherConfig, logs: Path, name: str) -> str:
-    resources = resources_of(job, launcher)
+    resources = launcher.resources_of(job.stage)
     gpus = resources.gpus or 0
     shares = max(gpus, 1)
     cpus = (resources.cpus or 1) * shares
@@ -106,11 +107,13 @@ def job_script(job: Job, launcher: LauncherConfig, logs: Path, name: str) -> str
         "chdir": str(Path.cwd()),
         **{option.lstrip("-"): value or True for option, value in launcher.sbatch.items()},
     }
-    if resources.time is not None and 0 < seconds_of(resources.time) <= launcher.warning_seconds + 60:
+    limit = seconds_of(resources.time) if resources.time else None
+    warning = launcher.warning_seconds or warning_seconds(filter(None, [job.folder, job.rehearsed_in]), limit)
+    if limit and limit <= warning + 60:
         # SLURM may send the warning a minute early, so such a job would do nothing but requeue.
         raise UserError(
             f"{job.stage}'s time limit, {resources.time}, leaves no time to work before the warning to save. "
-            f"Raise it, or lower launcher.warning_seconds from {launcher.warning_seconds}."
+            f"Raise it, or set launcher.warning_seconds below {warning}."
         )
     writer = _ScriptWriter(logs)
     writer.update_parameters(
@@ -120,13 +123,13 @@ def job_script(job: Job, launcher: LauncherConfig, logs: Path, name: str) -> str
         qos=resources.qos,
         constraint=resources.constraint,
         time=resources.time,
-        nodes=resources.nodes,
+        nodes=resources.nodes if job.ranked else 1,
         ntasks_per_node=1,
         cpus_per_task=cpus,
         gres=":".join(filter(None, ["gpu", resources.gpu_type, str(gpus)])) if gpus else None,
         mem=resources.memory_gb and f"{resources.memory_gb * shares}G",
         wckey=None,
-        signal_delay_s=launcher.warning_seconds,
+        signal_delay_s=warning,
         stderr_to_stdout=True,
         additional_parameters=options,
         setup=[
@@ -139,6 +142,8 @@ def job_script(job: Job, launcher: LauncherConfig, logs: Path, name: str) -> str
     )
     supervisor = [sys.executable, "-P", "-m", "diagramnet.slurm.supervisor"]
     limits = [f"--ranks={shares if job.ranked else 1}", f"--max-requeues={launcher.max_requeues}"]
+    if job.folder and launcher.warning_seconds is None:
+        limits.append(f"--watch={job.folder}")
     return writer.script([*supervisor, *limits, "--", *job.arguments])
 
 

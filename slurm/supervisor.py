@@ -5,13 +5,17 @@ import os
 import signal
 import subprocess
 import sys
+import threading
+import time
 from collections.abc import Sequence
+from pathlib import Path
 
 from submitit import JobEnvironment
 from submitit.slurm.slurm import SlurmJobEnvironment
 
 from .jobs import JOB_VARIABLE
 from .queue import queue_states
+from .warning import warn_in_time
 
 # SLURM ends the job when its time is up, so torchrun need never cut a save short.
 _SAVE_SECONDS = 3600
@@ -70,9 +74,14 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ranks", type=int, required=True, help="processes on this node")
     parser.add_argument("--max-requeues", type=int, required=True)
+    parser.add_argument("--watch", type=Path, help="the folder of the metrics that say when to save")
     parser.add_argument("arguments", nargs="+", help="what follows `diagramnet`")
     options = parser.parse_args()
     job = SlurmJobEnvironment()
+    if options.watch and job.node == 0:
+        threading.Thread(
+            target=warn_in_time, args=(job.job_id, options.watch, time.time()), daemon=True
+        ).start()
     status, warned = run_until_warned(stage_command(options.arguments, options.ranks, job))
     if status == 0 or not warned:
         return status

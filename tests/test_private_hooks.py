@@ -34,6 +34,7 @@ HOOKS = {
     ("accelerate.state:GradientState", "_set_sync_gradients"): "one update after a varying number of passes",
     (f"{ZERO}.stage3:DeepSpeedZeroOptimizer_Stage3", "parameter_offload"): "rollouts without collectives",
     (f"{ZERO}.parameter_offload:DeepSpeedZeRoOffload", "fwd_pre_hook"): "the same",
+    (f"{ZERO}:parameter_offload", "FWD_MODULE_STACK"): "freeing a model after gradient checkpointing",
     ("deepspeed:ops", "__compatible_ops__"): "skipping a long compilation on CPUs",
     ("torch.nn:Module", "_forward_pre_hooks"): "putting DeepSpeed's hook back after rollouts",
     ("torch:cpu", "_is_avx512_bf16_supported"): "choosing bf16 on a CPU",

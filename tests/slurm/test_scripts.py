@@ -6,6 +6,7 @@ from submitit.slurm.slurm import SlurmJobEnvironment
 
 from diagramnet.conf.cluster import JobResources, LauncherConfig
 from diagramnet.runtime.errors import UserError
+from diagramnet.runtime.tracking import Tracker
 from diagramnet.slurm.jobs import Job, seconds_of
 from diagramnet.slurm.launch import check_model
 from diagramnet.slurm.status import run_status
@@ -90,6 +91,24 @@ def test_time_limits_are_read_as_sbatch_reads_them(time, seconds):
 def test_an_unusable_time_limit_is_refused(tmp_path, time, message):
     with pytest.raises(UserError, match=message):
         submit(JOBS, LauncherConfig(name="slurm", time=time), tmp_path, dry_run=True)
+
+
+def test_the_warning_leaves_time_for_the_slowest_step_and_save_that_were_measured(tmp_path):
+    job = Job("lora", ["lora"], folder=tmp_path / "lora", rehearsed_in=tmp_path)
+
+    def warning(**settings):
+        (submitted,) = submit([job], LauncherConfig(name="slurm", **settings), tmp_path, dry_run=True)
+        watched = f"--watch={job.folder}" in submitted.script.read_text()
+        return options_of(submitted.script)["signal"], watched
+
+    assert warning(time="12:00:00") == ("USR2@1200", True)
+    assert warning(time="15") == ("USR2@300", True)
+    for metrics in ({"qa/seconds_per_step": 200}, {"qa/seconds_per_step": 50}, {"qa/seconds_per_save": 700}):
+        Tracker(tmp_path).log(metrics)
+    assert warning(time="12:00:00") == ("USR2@1860", True)
+    assert warning(time="12:00:00", warning_seconds=400) == ("USR2@400", False)
+    with pytest.raises(UserError, match="below 1860"):
+        warning(time="30")
 
 
 def test_offline_nodes_need_every_shard_of_the_model_in_the_cache(tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """Runs a command's stages here, one after another. Under torchrun, every rank calls `run_command`."""
 
+import gc
 import logging
 import platform
 import time
@@ -17,7 +18,9 @@ from ..config.run import Config
 from ..sources import Sources
 from ..stages import load_stage
 from ..stages.stage import StageContext
-from .plan import Step, make_plan, refuse_to_overwrite
+from .devices import require_gpus
+from .disk import check_space, delete_checkpoints
+from .plan import Step, make_plan, refuse_to_overwrite, stages_of
 
 logger = logging.getLogger(__name__)
 
@@ -37,11 +40,13 @@ def check(command: str, config: Config, sources: Sources) -> list[Step]:
         load_stage(step.stage).check(config, sources)
     if any(load_stage(step.stage).trains for step in pending):
         sources.refuse_copies()
+    check_space([step.stage for step in pending], config)
     return steps
 
 
 def run_command(command: str, config: Config) -> Path:
     """Run a stage with what it needs, or the whole pipeline. Returns the last stage's folder."""
+    require_gpus(stages_of(command, config), config)
     run = RunFolder(config.run.dir)
     sources = Sources(config)
     with ExitStack() as locks:
@@ -68,6 +73,7 @@ def _run_step(step: Step, config: Config, sources: Sources, run: RunFolder) -> N
     stage = load_stage(step.stage)
     out = run.path / step.folder
     started = time.monotonic()
+    config = replace(config, deepspeed=config.deepspeed.in_stage(step.stage))
     context = StageContext(config, sources, {name: run.path / name for name in step.inputs}, out, Tracker())
     with ExitStack() as stack:
         if stage.tracked:
@@ -80,6 +86,9 @@ def _run_step(step: Step, config: Config, sources: Sources, run: RunFolder) -> N
     ranks.barrier()
     finished = replace(record, status="finished", seconds=round(time.monotonic() - started, 1))
     ranks.on_main(lambda: run.write_record(step.folder, finished))
+    # Only now: a kill before the record was written must find something to resume from.
+    ranks.on_main(lambda: delete_checkpoints(out))
+    gc.collect()  # This stage's model, before the next stage loads its own.
 
 
 def _begin(step: Step, config: Config, run: RunFolder) -> StageRecord | None:

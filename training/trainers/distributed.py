@@ -1,4 +1,4 @@
-"""The training arguments that place a trainer on its ranks, with or without ZeRO-3."""
+"""The training arguments that place a trainer on its ranks, with or without DeepSpeed."""
 
 import gc
 import os
@@ -14,6 +14,8 @@ from trl.models.utils import unwrap_model_for_generation
 from ...conf.cluster import DeepSpeedConfig
 from ...runtime import ranks
 
+_placed_trainers: list[Any] = []
+
 
 @contextmanager
 def placement(config: DeepSpeedConfig, bf16: bool) -> Iterator[dict[str, Any]]:
@@ -22,6 +24,7 @@ def placement(config: DeepSpeedConfig, bf16: bool) -> Iterator[dict[str, Any]]:
     Inside the block, build the arguments first and load the model second: that order is how
     transformers knows to shard it while loading. Models loaded after the block are whole again.
     """
+    free_unused_models()
     on_gpu = torch.cuda.is_available()
     arguments: dict[str, Any] = {"bf16": bf16, "use_cpu": not on_gpu}
     environment = dict(os.environ)
@@ -31,7 +34,7 @@ def placement(config: DeepSpeedConfig, bf16: bool) -> Iterator[dict[str, Any]]:
             "bf16": bf16 and on_gpu,
             # accelerate takes use_cpu to mean "no DeepSpeed".
             "use_cpu": False,
-            "deepspeed": zero3_settings(config),
+            "deepspeed": zero_settings(config),
             "accelerator_config": {"use_configured_state": True},
         }
     elif ranks.world_size() > 1:
@@ -39,6 +42,8 @@ def placement(config: DeepSpeedConfig, bf16: bool) -> Iterator[dict[str, Any]]:
     try:
         yield arguments
     finally:
+        if config.enabled:
+            _destroy_engines()
         # These libraries keep their set-up in globals, which would leak into the next stage.
         unset_hf_deepspeed_config()
         AcceleratorState._reset_state(reset_partial_state=True)
@@ -46,14 +51,44 @@ def placement(config: DeepSpeedConfig, bf16: bool) -> Iterator[dict[str, Any]]:
         for name in os.environ.keys() - environment.keys():
             if name.startswith("ACCELERATE_") or name == "LOCAL_RANK":
                 del os.environ[name]
-        gc.collect()
+
+
+def release_afterwards(trainer: Any) -> None:
+    """Have `placement` destroy this trainer's DeepSpeed engines when its block ends."""
+    if trainer.is_deepspeed_enabled:
+        _placed_trainers.append(trainer)
+
+
+def free_unused_models() -> None:
+    """A trainer and its model refer to each other, so only the collector frees them."""
+    gc.collect()
+    torch.cuda.empty_cache()
+
+
+def _destroy_engines() -> None:
+    """An engine's hooks on the gradients hold it, its model and its optimiser, unseen by the collector."""
+    from deepspeed import DeepSpeedEngine
+    from deepspeed.runtime.zero.parameter_offload import FWD_MODULE_STACK
+
+    while _placed_trainers:
+        trainer = _placed_trainers.pop()
+        for model in (trainer.model_wrapped, getattr(trainer, "ref_model", None)):
+            if isinstance(model, DeepSpeedEngine):
+                model.destroy()
+    # Checkpointing breaks off a layer's second forward pass early, which leaves its modules here.
+    FWD_MODULE_STACK.clear()
+
+
+def zero_stage(trainer: Any) -> int:
+    """0 without DeepSpeed."""
+    return trainer.accelerator.state.deepspeed_plugin.zero_stage if trainer.is_deepspeed_enabled else 0
 
 
 @contextmanager
 def whole_weights(trainer: Any) -> Iterator[None]:
     """Gather ZeRO-3's shards, so that in this block each rank may call the model as often as it likes."""
     with unwrap_model_for_generation(trainer.model_wrapped, trainer.accelerator):
-        if not trainer.is_deepspeed_enabled:
+        if zero_stage(trainer) != 3:
             yield
             return
         # TRL lifts all of DeepSpeed's hooks but this one, which talks to the other ranks at every call.
@@ -64,15 +99,13 @@ def whole_weights(trainer: Any) -> Iterator[None]:
         zero.fwd_pre_hook = zero.module.register_forward_pre_hook(hook)
 
 
-def zero3_settings(config: DeepSpeedConfig) -> dict[str, Any]:
+def zero_settings(config: DeepSpeedConfig) -> dict[str, Any]:
     """DeepSpeed's JSON. transformers fills in each "auto" from the training arguments."""
-    zero: dict[str, Any] = {
-        "stage": 3,
-        "reduce_bucket_size": "auto",
-        "stage3_prefetch_bucket_size": "auto",
-        "stage3_param_persistence_threshold": "auto",
-        "stage3_gather_16bit_weights_on_model_save": True,
-    }
+    zero: dict[str, Any] = {"stage": config.stage, "reduce_bucket_size": "auto"}
+    if config.stage == 3:
+        zero["stage3_prefetch_bucket_size"] = "auto"
+        zero["stage3_param_persistence_threshold"] = "auto"
+        zero["stage3_gather_16bit_weights_on_model_save"] = True
     in_host_memory = {"device": "cpu", "pin_memory": torch.cuda.is_available()}
     if config.offload_optimizer:
         zero["offload_optimizer"] = in_host_memory

@@ -18,9 +18,9 @@ from ...runtime.errors import UserError
 from ...runtime.preemption import Preempted, stop_requests
 from ...runtime.tracking import Tracker
 from ...runtime.versions import DamagedRecord, read_versioned, write_versioned
+from .distributed import release_afterwards, zero_stage
 from .job import TrainingJob
 
-logger = logging.getLogger(__name__)
 MANIFEST = "manifest.json"
 
 logger = logging.getLogger(__name__)
@@ -100,6 +100,8 @@ class Resumable(Trainer):
 
     def fit(self, label: str = "") -> None:
         """Train on from the last whole checkpoint. On SIGTERM, save one and raise `Preempted`."""
+        release_afterwards(self)
+        self._report = _ReportMetrics(self.job.tracker, label)
         self._checkpoints = Checkpoints(Path(str(self.args.output_dir)))
         self._keep = self.job.checkpoint.keep
         if ranks.is_main():
@@ -109,19 +111,25 @@ class Resumable(Trainer):
             logger.warning("Resuming from %s", latest)
         with stop_requests() as stop:
             self.add_callback(_SaveSchedule(self.job.checkpoint, stop))
-            self.add_callback(_ReportMetrics(self.job.tracker, label))
+            self.add_callback(self._report)
             self.train(resume_from_checkpoint=None if latest is None else str(latest))
         if any(ranks.gather(stop.is_set())):
             raise Preempted
 
     def _layout(self) -> str:
-        return f"{ranks.world_size()} rank(s) {'with' if self.is_deepspeed_enabled else 'without'} ZeRO-3"
+        sharding = f"with ZeRO-{zero_stage(self)}" if self.is_deepspeed_enabled else "without ZeRO-3"
+        return f"{ranks.world_size()} rank(s) {sharding}"
 
     def _save(self, output_dir: str | None = None, state_dict: dict | None = None) -> None:
-        if self.is_deepspeed_enabled:
+        if zero_stage(self) == 3:
             # A sharded load leaves renamings here that it never applied. Undone on saving, they would
             # give Qwen2.5-VL's language model names that nothing loads. None takes the family's own.
             self.model._weight_conversions = None  # pyright: ignore
+        elif zero_stage(self) == 2 and state_dict and self.model is not None:
+            # accelerate copies each weight, so one that is tied to another would be written twice.
+            names = dict(self.model.named_parameters(remove_duplicate=False)).keys()
+            tied = names - dict(self.model.named_parameters()).keys()
+            state_dict = {name: value for name, value in state_dict.items() if name not in tied}
         super()._save(output_dir, state_dict)
 
     def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
@@ -137,6 +145,7 @@ class Resumable(Trainer):
         return str(self._checkpoints.drafts)
 
     def _save_checkpoint(self, model: Any, trial: Any) -> None:
+        started = time.monotonic()
         try:
             super()._save_checkpoint(model, trial)
             ranks.barrier()
@@ -149,6 +158,7 @@ class Resumable(Trainer):
                 f"Could not save step {self.state.global_step} in {self._checkpoints.folder}: {error}\n"
                 "Is the disk full? Earlier checkpoints are whole, and the same command resumes from them."
             ) from error
+        self._report.note_save(time.monotonic() - started, self.state.global_step)
 
 
 class _SaveSchedule(TrainerCallback):
@@ -180,6 +190,11 @@ class _ReportMetrics(TrainerCallback):
 
     def on_train_begin(self, args: Any, state: TrainerState, control: TrainerControl, **_: Any) -> None:
         self._step, self._time = state.global_step, time.monotonic()
+
+    def note_save(self, seconds: float, step: int) -> None:
+        """A job's warning before its time limit is derived from this and from `seconds_per_step`."""
+        self._time += seconds
+        self._tracker.log({f"{self._label}seconds_per_save": seconds}, step)
 
     def on_log(self, args: Any, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
         metrics = {name: value for name, value in kwargs["logs"].items() if isinstance(value, int | float)}

@@ -161,3 +161,20 @@ def test_the_tracer_is_not_selected_on_boxes_without_edges(launch, data_root):
     remove_edges(data_root / "val")
     with pytest.raises(UserError, match=r"no label in .*val has all its edges"):
         launch("tracer")
+
+
+def test_checkpoints_are_deleted_once_their_stage_has_finished(launch, failing, tmp_path):
+    failing.add("lora")
+    with pytest.raises(KeyboardInterrupt):
+        launch("lora")
+    out = tmp_path / "run" / "lora"
+    for folder in ("checkpoints/checkpoint-1", "qa/checkpoints/checkpoint-1", "model"):
+        (out / folder).mkdir(parents=True)
+    with pytest.raises(KeyboardInterrupt):
+        launch("lora")
+    assert len(list(out.rglob("checkpoint-1"))) == 2
+
+    failing.clear()
+    launch("lora")
+    assert not list(out.rglob("checkpoint-1"))
+    assert (out / "model").is_dir()

@@ -25,7 +25,9 @@ pytestmark = pytest.mark.slow
 
 PROGRAM = Path(__file__).parent / "programs" / "two_ranks.py"
 ZERO3 = DeepSpeedConfig(enabled=True)
+ZERO2 = DeepSpeedConfig(enabled=True, stage=2)
 OFFLOAD = DeepSpeedConfig(enabled=True, offload_optimizer=True, offload_parameters=True)
+RESUMED = ["uneven", "grpo", "lora", "zero2"]
 STEPS = {"max_steps": 3, "learning_rate": 1e-2, "schedule": "constant"}
 
 
@@ -40,7 +42,9 @@ def runs(require, tmp_path_factory, tiny_qwen, tiny_smolvlm, tiny_trees):
     splitting = replace(tiny_qwen, token_budget=400)
     sft = TrainConfig(**STEPS, diagrams_per_device=2, gradient_checkpointing=True)
     grpo = GrpoConfig(**STEPS, diagrams_per_device=2, group_size=2, max_new_tokens=6)
-    lora = LoraConfig(**STEPS, diagrams_per_device=2, rank=2, tasks=["connection", "qa"])
+    lora = LoraConfig(
+        **STEPS, diagrams_per_device=2, rank=2, tasks=["connection", "qa"], gradient_checkpointing=True
+    )
     cases = {
         "text_only_rank": (train_sft, TrainConfig(**STEPS), tiny_qwen, [*wide, *text], ZERO3),
         "uneven": (train_sft, sft, splitting, uneven, ZERO3),
@@ -50,9 +54,12 @@ def runs(require, tmp_path_factory, tiny_qwen, tiny_smolvlm, tiny_trees):
         "grpo": (train_grpo, grpo, splitting, uneven, ZERO3),
         "grpo_with_kl": (train_grpo, replace(grpo, kl_weight=0.1), tiny_qwen, [*tall, *text], ZERO3),
         "lora": (train_lora, lora, splitting, uneven, ZERO3),
+        "zero2": (train_sft, sft, splitting, uneven, ZERO2),
+        "zero2_grpo": (train_grpo, grpo, splitting, uneven, ZERO2),
+        "zero2_lora": (train_lora, lora, splitting, uneven, ZERO2),
     }
     ranked = {name: (partial(*case[:4], deepspeed=case[4]), False) for name, case in cases.items()}
-    ranked |= {f"resumed_{name}": (ranked[name][0], True) for name in ("uneven", "grpo", "lora")}
+    ranked |= {f"resumed_{name}": (ranked[name][0], True) for name in RESUMED}
     ranked["pipeline"] = (smoke_pipeline, False)
     (folder / "cases.pickle").write_bytes(pickle.dumps(ranked))
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2"]
@@ -80,7 +87,11 @@ def curve(folder, *names):
 
 
 @pytest.mark.parametrize(
-    "name", ["text_only_rank", "uneven", "smolvlm", "offload", "unsharded", "grpo", "grpo_with_kl", "lora"]
+    "name",
+    [
+        *("text_only_rank", "uneven", "smolvlm", "offload", "unsharded", "grpo", "grpo_with_kl", "lora"),
+        *("zero2", "zero2_grpo", "zero2_lora"),
+    ],
 )
 def test_two_ranks_train_as_one_process_does(runs, name):
     alone, ranked = runs.alone(name), runs.folder / name
@@ -88,7 +99,8 @@ def test_two_ranks_train_as_one_process_does(runs, name):
         assert curve(ranked, metric) == pytest.approx(curve(alone, metric), rel=1e-3, abs=1e-5), metric
     assert len(curve(ranked, "grad_norm")) >= 3
     assert min(curve(ranked, "grad_norm")) > 0
-    assert (name in json.loads((runs.folder / "sharded.json").read_bytes())) == (name != "unsharded")
+    whole_weights = name.startswith(("unsharded", "zero2"))
+    assert (name in json.loads((runs.folder / "sharded.json").read_bytes())) != whole_weights
 
     ours, theirs = weights_of(ranked / "model"), weights_of(alone / "model")
     assert {key: value.shape for key, value in ours.items()} == {k: v.shape for k, v in theirs.items()}
@@ -97,7 +109,26 @@ def test_two_ranks_train_as_one_process_does(runs, name):
     assert gap < STEPS["learning_rate"] / 100
 
 
-@pytest.mark.parametrize("name", ["uneven", "grpo", "lora"])
+def test_no_part_of_an_earlier_model_is_alive_when_the_next_one_loads(runs):
+    alive = json.loads((runs.folder / "alive.json").read_bytes())
+    assert len(alive["lora"]) >= 2
+    assert {name: counts for name, counts in alive.items() if any(counts)} == {}
+
+
+def test_zero2_shards_the_optimiser(runs):
+    shards = list(runs.folder.glob("resumed_zero2/checkpoints/checkpoint-2/*/*optim_states.pt"))
+    weights = (runs.folder / "zero2" / "model" / "model.safetensors").stat().st_size
+    # Half each of the master weights and of Adam's two moments.
+    assert [shard.stat().st_size / weights for shard in shards] == pytest.approx([1.5, 1.5], rel=0.1)
+
+
+def test_a_finished_stage_keeps_no_optimiser_state(runs):
+    assert (runs.folder / "pipeline" / "sft" / "model").is_dir()
+    assert any("seconds_per_save" in row for row in read_metrics(runs.folder / "pipeline" / "sft"))
+    assert not list(runs.folder.glob("pipeline/sft/**/*optim*"))
+
+
+@pytest.mark.parametrize("name", RESUMED)
 def test_a_warning_to_one_rank_saves_all_and_they_resume_to_the_same_weights(runs, name):
     import torch
 

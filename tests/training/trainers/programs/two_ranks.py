@@ -4,10 +4,12 @@ import json
 import pickle
 import signal
 import sys
+import weakref
 from contextlib import suppress
 from pathlib import Path
 
 from torch.nn.modules.module import register_module_forward_pre_hook
+from transformers import AutoModelForImageTextToText
 
 from diagramnet.runtime import ranks
 from diagramnet.runtime.preemption import Preempted
@@ -24,11 +26,22 @@ class WarnedTracker(Tracker):
 
 def main(folder):
     sharded = {}
+    have_run = weakref.WeakSet()
+    alive_at_loads = {}
+    load = AutoModelForImageTextToText.from_pretrained
     for name, (train, warned) in pickle.loads((folder / "cases.pickle").read_bytes()).items():
         out = folder / name
         out.mkdir(exist_ok=True)
 
+        def count_and_load(*arguments, name=name, **options):
+            alive_at_loads.setdefault(name, []).append(len(have_run))
+            return load(*arguments, **options)
+
+        AutoModelForImageTextToText.from_pretrained = count_and_load
+
         def note_shards(module, _, name=name):
+            if next(module.parameters(), None) is not None:
+                have_run.add(module)
             for parameter in module.parameters(recurse=False):
                 if hasattr(parameter, "ds_tensor") and parameter.ds_tensor.numel() < parameter.ds_numel:
                     sharded[name] = True
@@ -40,6 +53,7 @@ def main(folder):
             train(out=out, tracker=Tracker(out if ranks.is_main() else None))
     if ranks.is_main():
         (folder / "sharded.json").write_text(json.dumps(sorted(sharded)))
+        (folder / "alive.json").write_text(json.dumps(alive_at_loads))
 
 
 if __name__ == "__main__":
