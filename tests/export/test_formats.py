@@ -207,7 +207,7 @@ def test_mermaid_draws_names_as_text(page_with, version):
     assert page.locator(".edge, .flowchart-link").count() >= len(HOSTILE.edges) + 1
     for text in ("1. a|b", "www.a.org <b>"):
         page.evaluate(draw, render("mermaid", says_everything(text)))
-        drawn = page.locator("svg > g").first.text_content().replace(" ", "")
+        drawn = "".join(page.locator("svg > g").all_text_contents()).replace(" ", "")
         assert (drawn.count(text.replace(" ", "")), drawn.count("−")) == (3, 2)
 
 
