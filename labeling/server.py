@@ -2,33 +2,69 @@
 
 import json
 import secrets
+import sys
+from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from importlib.resources import files
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
-from ..data.schema import MAX_JSON_BYTES
+from ..data.schema import MAX_JSON_BYTES, Record, naming_file
+from ..export.formats import FORMATS
+from ..export.wires import DOUBTFUL_BELOW
+from ..runtime.cache import Cache
 from ..runtime.errors import UserError
-from .review import Review
+from ..runtime.machine import cache_folder
+from .edits import Edit, analyse
+from .maths import text_parts
+from .review import Entry, Review
 from .store import StaleEditError
 
-_SCRIPTS = ("app.js", "label.js", "questions.js", "session.js", "stage.js")
-_PAGE = {"index.html": "text/html", "style.css": "text/css"} | dict.fromkeys(_SCRIPTS, "text/javascript")
+R = TypeVar("R", bound=Record)
+
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_PAGE = {path.name: path for path in Path(__file__).with_name("page").iterdir() if path.suffix in _TYPES}
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data: blob:; frame-ancestors 'none'",
     "Cache-Control": "no-store",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
 
 
+class _Text(Record):
+    text: str
+
+
 class ReviewServer(ThreadingHTTPServer):
+    """A folder gets its last address again, so that a tab outlives a restart."""
+
+    # On Windows, this option would let two servers share a port.
+    allow_reuse_address = sys.platform != "win32"
+    request_queue_size = 64  # The page asks for all its modules at once.
+
     def __init__(self, review: Review, port: int = 0) -> None:
+        super().__init__(("127.0.0.1", port), _Handler, bind_and_activate=False)
+        self.review = review
+        addresses = Cache(cache_folder("review"))  # Only its owner can read it.
+        folder = str(review.folder.resolve())
+        last_port, last_token = addresses.get(folder) or (0, "")
         try:
-            super().__init__(("127.0.0.1", port), _Handler)
+            self._bind(port, last_port)
         except (OSError, OverflowError) as error:
+            self.server_close()
             raise UserError(f"cannot listen on port {port}: {error}") from error
-        self.review, self.token = review, secrets.token_urlsafe(16)
+        self.server_activate()
+        self.token: str = last_token if self.server_port == last_port else secrets.token_urlsafe(16)
+        addresses.put(folder, [self.server_port, self.token])
+
+    def _bind(self, port: int, last_port: int) -> None:
+        with suppress(OSError):
+            self.server_address = ("127.0.0.1", port or last_port)
+            self.server_bind()
+            return
+        self.server_address = ("127.0.0.1", port)
+        self.server_bind()
 
     @property
     def url(self) -> str:
@@ -49,13 +85,13 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             self._route(path or "index.html")
         except StaleEditError as error:
-            self._send_json({"error": f"{error}. Reload the page."}, HTTPStatus.CONFLICT)
+            self._send_json({"error": f"{error}."}, HTTPStatus.CONFLICT)
         except ConnectionError:
             return
         except (UserError, OSError) as error:
             self._send_json({"error": str(error)}, HTTPStatus.UNPROCESSABLE_ENTITY)
 
-    do_GET = do_PUT = do_DELETE = _handle
+    do_GET = do_POST = do_PUT = do_DELETE = _handle
 
     def _is_our_page(self) -> bool:
         """Another site gives itself away by its Origin or, if it points its own name at us, by the Host."""
@@ -64,33 +100,50 @@ class _Handler(BaseHTTPRequestHandler):
         return is_local and self.headers.get("Origin") in (None, f"http://{host}")
 
     def _route(self, path: str) -> None:
-        review, (kind, _, number) = self.server.review, path.partition("/")
-        is_entry = number.isdecimal() and len(number) < 9 and int(number) < len(review.entries)
-        match self.command, kind, review.entries[int(number)] if is_entry else None:
-            case "GET", name, None if name in _PAGE:
-                self._send(
-                    (files("diagramnet.labeling") / "page" / name).read_bytes(),
-                    f"{_PAGE[name]}; charset=utf-8",
-                )
-            case "GET", "diagrams", None:
+        review = self.server.review
+        kind, _, entry_id = path.partition("/")
+        if entry_id in review.by_id:
+            self._route_diagram(kind, review.by_id[entry_id])
+            return
+        match self.command, path:
+            case "GET", name if name in _PAGE:
+                self._send(_PAGE[name].read_bytes(), f"{_TYPES[_PAGE[name].suffix]}; charset=utf-8")
+            case "GET", "settings":
+                self._send_json({"doubtful_below": DOUBTFUL_BELOW, "formats": list(FORMATS)})
+            case "GET", "diagrams":
                 self._send_json(review.listing())
-            case "GET", "images", entry if entry:
+            case "POST", "analysis":
+                self._send_json(analyse(self._record(Edit).label.to_diagram()))
+            case "POST", "maths":
+                self._send_json(text_parts(self._record(_Text).text))
+            case _:
+                self._send_json({"error": "no such page or diagram"}, HTTPStatus.NOT_FOUND)
+
+    def _route_diagram(self, kind: str, entry: Entry) -> None:
+        review = self.server.review
+        match self.command, kind:
+            case "GET", "images":
                 self._send(review.picture(entry), "image/png")
-            case "GET", "labels", entry if entry:
+            case "GET", "labels":
                 self._send_json(review.read(entry))
-            case "PUT", "labels", entry if entry:
-                self._send_json(review.save(entry, self._body()))
-            case "PUT" | "DELETE", "reviewed", entry if entry:
-                review.mark(entry, self.command == "PUT")
+            case "PUT", "labels":
+                self._send_json({"revision": review.save(entry, self._record(Edit))})
+            case "PUT", "reviewed":
+                self._send_json({"revision": review.accept(entry, self._record(Edit))})
+            case "DELETE", "reviewed":
+                review.reopen(entry)
                 self._send_json({})
+            case "POST", "exports":
+                self._send_json(review.export(entry, self._record(Edit)))
             case _:
                 self._send_json({"error": "no such page"}, HTTPStatus.NOT_FOUND)
 
-    def _body(self) -> bytes:
+    def _record(self, kind: type[R]) -> R:
         length = self.headers.get("Content-Length", "")
         if not length.isdecimal() or len(length) > 9 or int(length) > MAX_JSON_BYTES:
             raise UserError(f"a label needs a Content-Length of at most {MAX_JSON_BYTES:,} bytes")
-        return self.rfile.read(int(length))
+        with naming_file("the edit"):
+            return kind.model_validate_json(self.rfile.read(int(length)))
 
     def _send_json(self, value: object, status: HTTPStatus = HTTPStatus.OK) -> None:
         self._send(json.dumps(value).encode(), "application/json", status)

@@ -12,7 +12,7 @@ from filelock import FileLock
 from ..data.diagram import Diagram
 from ..data.files import file_digest
 from ..data.images import IMAGE_SUFFIXES, MAX_IMAGE_BYTES
-from ..data.native import write_native
+from ..data.native import to_native, write_native
 from ..data.schema import MAX_JSON_BYTES, Record, naming_file, read_json
 from ..runtime.atomic import write_bytes, write_json
 from ..runtime.errors import UserError
@@ -96,11 +96,18 @@ class LabelStore:
         """Write over the label at `revision`, and return the new one. `originals/` keeps its first form."""
         path = self.label_path(name)
         with self.locked():
+            if self._is_repeat(name, diagram, revision):
+                return self.revision(name)
             self.require(name, revision)
             if not self._original_path(name).exists():
                 write_bytes(self._original_path(name), path.read_bytes())
             write_native(path, diagram)
             return self.revision(name)
+
+    def _is_repeat(self, name: str, diagram: Diagram, revision: str) -> bool:
+        """An editor that got no reply sends its edit again, though it may have been written."""
+        same_picture = revision.endswith(self._picture_digest(name))
+        return same_picture and read_json(self.label_path(name)) == to_native(diagram)
 
     def _notes_path(self, name: str) -> Path:
         return self._records / "notes" / f"{name}.json"

@@ -1,62 +1,87 @@
-// One open diagram: its label, its undo history, and the saving of every edit in order.
+// One diagram that has been opened: its label, its undo history, and the saving of every edit in order.
 
-export async function request(path, method = "GET", body = undefined) {
-  const response = await fetch(path, { method, body: body && JSON.stringify(body) }).catch(() => {
-    throw new Error("The server does not answer. Is `diagramnet review` still running?");
-  });
-  const content = await response.json();
-  if (!response.ok) throw new Error(content.error);
-  return content;
-}
+import { ServerGone, request } from "./server.js";
 
 export class Session {
-  #history = [];
+  #past = [];
+  #future = [];
+  // The label as JSON: at the last step, on disk, and on its way there.
+  #latest;
+  #stored;
+  #sending;
   #queue = Promise.resolve();
 
-  /** `report` hears of each change in `isSaved`, with the error if saving failed. */
-  static async open(index, report) {
-    const { label, revision } = await request(`labels/${index}`);
-    const text = JSON.stringify(label);
-    return Object.assign(new Session(), { index, label, revision, report, latest: text, stored: text });
+  constructor(id, label, revision) {
+    this.id = id;
+    this.label = label;
+    this.revision = revision;
+    this.#latest = this.#stored = JSON.stringify(label);
   }
 
   get isSaved() {
-    return this.latest === this.stored;
+    return this.#latest === this.#stored && !this.#sending;
   }
 
-  /** Record the changes made to `label` as one step. */
+  get canUndo() {
+    return this.#past.length > 0;
+  }
+
+  get canRedo() {
+    return this.#future.length > 0;
+  }
+
+  /** Record the changes made to `label` as one step, and return whether there were any. */
   commit() {
     const text = JSON.stringify(this.label);
-    if (text === this.latest) return;
-    this.#history.push(this.latest);
-    this.latest = text;
-    this.flush();
+    if (text === this.#latest) return false;
+    this.#past.push(this.#latest);
+    this.#future = [];
+    this.#latest = text;
+    return true;
+  }
+
+  /** Take a label that is on disk as the next step. */
+  adopt(label, revision) {
+    this.label = label;
+    this.revision = revision;
+    this.commit();
+    this.#stored = this.#latest;
   }
 
   undo() {
-    if (!this.#history.length) return;
-    this.latest = this.#history.pop();
-    this.label = JSON.parse(this.latest);
-    this.flush();
+    this.#travel(this.#past, this.#future);
   }
 
-  /** Resolves to whether all is on disk. A failed edit stays here, and the next call tries again. */
-  flush() {
-    if (!this.isSaved) this.report();
-    this.#queue = this.#queue.then(async () => {
-      try {
-        while (!this.isSaved) {
-          const text = this.latest;
-          const edit = { label: JSON.parse(text), revision: this.revision };
-          this.revision = (await request(`labels/${this.index}`, "PUT", edit)).revision;
-          this.stored = text;
-        }
-        this.report();
-      } catch (error) {
-        this.report(error);
-      }
-      return this.isSaved;
-    });
+  redo() {
+    this.#travel(this.#future, this.#past);
+  }
+
+  /** Resolves once all is on disk. If it rejects, the edits stay here, and the next call tries again. */
+  save() {
+    this.#queue = this.#queue.catch(() => {}).then(() => this.#sendEdits());
     return this.#queue;
+  }
+
+  #travel(from, to) {
+    if (!from.length) return;
+    to.push(this.#latest);
+    this.#latest = from.pop();
+    this.label = JSON.parse(this.#latest);
+  }
+
+  async #sendEdits() {
+    while (!this.isSaved) {
+      this.#sending ??= this.#latest;
+      try {
+        const edit = { label: JSON.parse(this.#sending), revision: this.revision };
+        this.revision = (await request(`labels/${this.id}`, "PUT", edit)).revision;
+        this.#stored = this.#sending;
+        this.#sending = undefined;
+      } catch (error) {
+        // An edit that got no reply may be on disk, so it is sent again before any later one.
+        if (!(error instanceof ServerGone)) this.#sending = undefined;
+        throw error;
+      }
+    }
   }
 }

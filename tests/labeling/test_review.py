@@ -1,157 +1,133 @@
+"""The review command and its server. The page's own tests are in test_review_page.py."""
+
 import json
-import threading
-from dataclasses import replace
 from http.client import HTTPConnection
 
 import pytest
-from playwright.sync_api import expect
+from fixtures.diagrams import LOOP
+from PIL import Image
 
-from diagramnet.data.diagram import Box, Component, Diagram, Edge, Question
+from diagramnet.cli.main import main
 from diagramnet.data.labels import read_diagram
 from diagramnet.data.native import write_native
-from diagramnet.data.order import with_unique_names
 from diagramnet.data.splits import write_example
 from diagramnet.data.synth import SynthConfig, generate
+from diagramnet.labeling.edits import Edit
+from diagramnet.labeling.maths import text_parts
 from diagramnet.labeling.review import Review
 from diagramnet.labeling.server import ReviewServer
 
-MARKUP = "<img src=x onerror=alert(1)>"
-PICTURE, _ = generate(0, SynthConfig(style="simple"))
-BOXES = {"A": Box(10, 10, 40, 40), "B": Box(70, 10, 100, 40), MARKUP: Box(70, 70, 100, 100)}
-
-
-def diagram(confidence):
-    components = tuple(Component(name, box, 0.99, "model") for name, box in BOXES.items())
-    edge = Edge(0, 1, confidence, ((40, 25), (70, 25)), "model")
-    return Diagram(components, (edge,), (Question("fill_in_the_blank", MARKUP, answer="1", author="model"),))
+BLANK = Image.new("RGB", LOOP.size, "white")
 
 
 @pytest.fixture
-def server(tmp_path):
-    write_example(tmp_path, "sure", PICTURE, diagram(0.95))
-    write_example(tmp_path, "unsure", PICTURE, diagram(0.55))
-    with ReviewServer(Review(tmp_path)) as running:
-        threading.Thread(target=running.serve_forever, args=(0.05,), daemon=True).start()
-        yield running
-        running.shutdown()
+def reviewed(monkeypatch):
+    """Runs `diagramnet review ...` until it would serve, and returns what it would."""
+
+    def run(*arguments):
+        served = []
+        monkeypatch.setattr(ReviewServer, "serve_forever", lambda server: served.append(server.review))
+        assert main(["review", *map(str, arguments), "--no-browser"]) == 0
+        return served[0]
+
+    return run
 
 
-@pytest.fixture
-def page(browser, server):
-    errors = []
-    with browser.new_page() as opened:
-        opened.on("pageerror", errors.append)
-        opened.goto(server.url)
-        expect(opened.locator("#stage rect")).to_have_count(3, timeout=30_000)
-        yield opened
-    assert errors == []
+def without_edges(review):
+    content = review.read(review.entries[0])
+    content["label"]["edges"] = []
+    return Edit.model_validate(content)
 
 
-@pytest.fixture
-def stored(page, tmp_path):
-    def read():
-        expect(page.locator("#status")).to_have_text("Saved", timeout=30_000)
-        return read_diagram(tmp_path / "jsons/unsure.json")
-
-    return read
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
+@pytest.mark.parametrize("name", ["pll.png", "pll.pdf"])
+def test_a_picture_or_pdf_is_recognised_and_a_rerun_keeps_the_corrections(reviewed, tmp_path, name):
+    generate(1864, SynthConfig(style="clean", families=("pll",)))[0].save(tmp_path / name)
+    write_example(tmp_path / "out", "other", BLANK, LOOP)
+    review = reviewed(tmp_path / name, "--out", tmp_path / "out")
+    (entry,) = review.entries
+    assert review.read(entry)["label"]["edges"]
+    review.save(entry, without_edges(review))
+    again = reviewed(tmp_path / name, "--out", tmp_path / "out")
+    assert [again.read(entry)["label"]["edges"] for entry in again.entries] == [[]]
 
 
-def drag(page, start, end):
-    stage = page.locator("#stage").bounding_box()
-    scale = stage["width"] / PICTURE.width
-    for (x, y), button in ((start, page.mouse.down), (end, page.mouse.up)):
-        page.mouse.move(stage["x"] + x * scale, stage["y"] + y * scale)
-        button()
+def test_what_recognize_wrote_is_corrected_in_place(reviewed, tmp_path, capsys):
+    generate(0, SynthConfig(style="simple"))[0].save(tmp_path / "a.png")
+    assert main(["recognize", str(tmp_path / "a.png"), "--out", str(tmp_path / "out")]) == 0
+    review = reviewed(tmp_path / "out")
+    review.accept(review.entries[0], without_edges(review))
+    assert read_diagram(tmp_path / "out/a.json").edges == ()
+    assert [path.name for path in (tmp_path / "out").glob("[!.]*")] == ["a.json"]
+
+    (tmp_path / "moved").mkdir()
+    (tmp_path / "a.png").rename(tmp_path / "moved/a.png")
+    assert main(["review", str(tmp_path / "out")]) == 2
+    assert "a.json: its picture was not found" in capsys.readouterr().err
+    assert reviewed(tmp_path / "out", "--images", tmp_path / "moved").entries[0].reviewed
 
 
-def ends(label):
-    return [(edge.source, edge.target, edge.author) for edge in label.edges]
+def test_a_first_release_note_stays_reviewed_until_the_picture_changes(tmp_path):
+    picture = write_example(tmp_path, "a", BLANK, LOOP, form="contest").image
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes/a.json").write_text('{"version": 1, "reviewed": true, "questions_written": false}')
+    review = Review(tmp_path)
+    assert review.entries[0].reviewed
+    Image.new("RGB", LOOP.size, "grey").save(picture)
+    assert not Review(tmp_path).entries[0].reviewed
+    shown = review.read(review.entries[0])
+    assert not shown["reviewed"] and "picture has changed" in shown["notice"]
+
+    before = (tmp_path / "jsons/a.json").read_bytes()
+    review.accept(review.entries[0], Edit.model_validate(shown))
+    assert Review(tmp_path).entries[0].reviewed
+    assert (tmp_path / "jsons/a.json").read_bytes() == before
 
 
-def test_correcting_by_keyboard(page, stored, tmp_path):
-    expect(page.locator("#diagrams span")).to_have_text(["unsure", "sure"])
-    expect(page.locator("#stage text").last).to_have_text(MARKUP)
-    press(page, "j", "ArrowRight", "Shift+ArrowDown", "Enter")
-    page.keyboard.type("Loop filter")
-    press(page, "Enter", "e", "j", "j", "Enter", "k", "r")
-    label = stored()
-    assert label.components[:2] == (
-        Component("Loop filter", Box(11, 10, 41, 41), None, "person"),
-        diagram(1).components[1],
-    )
-    assert ends(label) == [(0, 2, "person"), (1, 0, "person")]
-    assert label.edges[1].route == ((70, 25), (40, 25))
-
-    press(page, "Delete")
-    assert ends(stored()) == [(0, 2, "person")]
-    press(page, "Control+z", "a")
-    expect(page.locator("#title")).to_have_text("sure", timeout=30_000)
-    assert stored() == label
-    assert [(entry.name, entry.reviewed) for entry in Review(tmp_path).entries] == [
-        ("sure", False),
-        ("unsure", True),
-    ]
-    assert read_diagram(tmp_path / "originals/unsure.json").edges == diagram(0.55).edges
-
-
-def test_correcting_by_mouse(page, stored):
-    drag(page, (85, 85), (95, 80))
-    drag(page, (110, 95), (120, 105))
-    drag(page, (10, 60), (40, 100))
-    page.click("text=Connect")
-    drag(page, (25, 25), (25, 25))
-    page.click("button:text('Two-way')")
-    drag(page, (55, 25), (55, 25))
-    page.click("button:text-is('Delete')")
-    page.fill("[name=answer]", "2")
-    drag(page, (25, 80), (25, 80))
-    page.fill("#name", "B")
-    drag(page, (85, 25), (85, 25))
-    label = stored()
-    assert [component.name for component in label.components] == ["A", "B", MARKUP, "B2"]
-    assert label.boxes[2:] == [(80, 65, 120, 105), (10, 60, 40, 100)]
-    assert ends(label) == [(3, 0, "person"), (0, 3, "person")]
-    assert (label.questions[0].answer, label.questions[0].author) == ("2", "person")
-
-
-def test_a_change_made_elsewhere_is_kept_and_the_page_says_so(page, tmp_path):
-    write_native(tmp_path / "jsons/unsure.json", replace(diagram(0.55), edges=()))
-    press(page, "j", "ArrowRight", "n")
-    expect(page.locator("#error")).to_contain_text("changed elsewhere", timeout=30_000)
-    expect(page.locator("#status")).to_have_text("Not saved")
-    expect(page.locator("#title")).to_have_text("unsure")
-    assert read_diagram(tmp_path / "jsons/unsure.json").edges == ()
-
-
-def test_only_our_page_can_write_and_only_sound_labels(server, tmp_path):
-    before = (tmp_path / "jsons/unsure.json").read_bytes()
-    edit = server.review.read(server.review.entries[0])
+def test_only_our_page_can_write_and_only_sound_labels(serve, tmp_path):
+    write_example(tmp_path, "a", BLANK, LOOP)
+    server = serve(tmp_path)
+    (entry,) = server.review.entries
+    before = (tmp_path / "jsons/a.json").read_bytes()
+    edit = server.review.read(entry)
 
     def put(token=server.token, **headers):
         connection = HTTPConnection(*server.server_address)
-        connection.request("PUT", f"/{token}/labels/0", json.dumps(edit), headers)
+        connection.request("PUT", f"/{token}/labels/{entry.id}", json.dumps(edit), headers)
         return connection.getresponse().status
 
     edit["label"]["edges"] = []
     assert server.server_address[0] == "127.0.0.1"
     assert [put("wrong"), put(Origin="http://other.invalid"), put(Host="other.invalid")] == [403] * 3
-    edit["label"]["edges"] = [{"source": "A", "target": "nowhere"}]
+    edit["label"]["edges"] = [{"source": "PFD", "target": "nowhere"}]
     assert put() == 422
-    assert (tmp_path / "jsons/unsure.json").read_bytes() == before
+    assert (tmp_path / "jsons/a.json").read_bytes() == before
     edit["label"]["edges"] = []
-    assert [put(), put()] == [200, 409]
+    assert [put(), put()] == [200, 200]  # as after a lost reply
+    edit["label"]["questions"] = []
+    assert put() == 409
 
 
-def test_placeholders_are_shown_with_the_names_in_the_picture(tmp_path):
-    image, truth = generate(0, SynthConfig(style="clean", families=("pll",)))
-    write_example(
-        tmp_path, "a", image, with_unique_names(truth, [""] * len(truth.components)), form="contest"
-    )
-    review = Review(tmp_path)
-    shown = {component["name"] for component in review.read(review.entries[0])["label"]["components"]}
-    assert len(shown & {component.name for component in truth.components}) >= 3
+def test_a_second_server_on_one_folder_gets_an_address_of_its_own(serve, tmp_path):
+    BLANK.save(tmp_path / "a.png")
+    write_native(tmp_path / "a.json", LOOP)
+    first = serve(tmp_path)
+    second = serve(tmp_path)
+    assert first.server_port != second.server_port and first.token != second.token
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (r"Is $\frac{1}{s}$ or \(z^{-1}\) meant?", ["Is ", "math", " or ", "math", " meant?"]),
+        (r"A. \; H(s)=\dfrac{s}{s + A K}", ["A. ", "math"]),
+        (r"$$t_p=____\,\mathrm{s}$$", ["", "math", ""]),
+        (r"Open the file C:\temp", [r"Open the file C:\temp"]),
+        (r"$\left(x^$ is broken", ["", r"$\left(x^$", " is broken"]),
+    ],
+)
+def test_formulas_are_found_and_broken_ones_stay_text(text, expected):
+    assert [part if isinstance(part, str) else part["tag"] for part in text_parts(text)] == expected
+
+
+def test_a_formula_holds_no_link():
+    assert "example" not in json.dumps(text_parts(r"$\href{https://example.invalid}{x}$"))
