@@ -15,7 +15,7 @@ def check_results(folder: Path, images: Path | None) -> tuple[list[Example], lis
     graphs = by_stem(find_files(folder, {".json"}))
     if not graphs:
         raise UserError(
-            f"{folder}: neither a split nor a folder of graphs; to recognise its pictures first, add --out DIR"
+            f"{folder}: neither a split nor a folder of graphs; to recognise its pictures, add --out DIR"
         )
     pictures = _pictures(folder, images)
     examples = []

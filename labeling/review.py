@@ -54,7 +54,7 @@ class Review:
     def __init__(
         self, folder: Path, images: Path | None = None, names: Collection[str] | None = None
     ) -> None:
-        """`folder` is a split, or holds the graphs of the pictures in `images`. `names` picks some of them."""
+        """`folder` is a split, or holds the graphs of the pictures in `images`. `names` picks some."""
         self.folder = folder
         if (folder / "jsons").is_dir():
             examples, self.faults = check_split(folder)

@@ -9,11 +9,25 @@ import { say } from "./status.js";
 
 const ZOOM_STEP = 1.4;
 
-/** The source stays selected, ready for its next target. */
+let newestEdge;
+
+export function addOpposite({ source, target, route }) {
+  const { label } = editor;
+  return edit.findEdge(label, target, source) ?? edit.addEdge(label, target, source, route?.toReversed());
+}
+
+/** The source stays selected, ready for its next target. The same target again makes the new wire two-way. */
 export function connect(source, target) {
   const existing = edit.findEdge(editor.label, source.name, target.name);
-  const edge = existing ?? edit.addEdge(editor.label, source.name, target.name);
-  say(existing ? `${edit.describe(edge)} is there already; its Parallel button adds another.` : `Added ${edit.describe(edge)}.`);
+  if (!existing) {
+    newestEdge = edit.addEdge(editor.label, source.name, target.name);
+    say(`Added ${edit.describe(newestEdge)}. Once more makes it two-way.`);
+  } else if (existing === newestEdge) {
+    addOpposite(existing);
+    say(`${source.name} ⇄ ${target.name} is two-way.`);
+  } else {
+    say(`${edit.describe(existing)} is there already; its Parallel button adds another.`);
+  }
   editor.select(source);
 }
 
@@ -86,10 +100,7 @@ export const actions = {
   remove: removeItem,
   minus: (wire) => edit.setSign(wire, wire.sign === -1 ? 1 : -1),
   parallel: (edge) => editor.select(edit.addEdge(editor.label, edge.source, edge.target)),
-  twoWay({ source, target, route }) {
-    const { label } = editor;
-    editor.select(edit.findEdge(label, target, source) ?? edit.addEdge(label, target, source, route?.toReversed()));
-  },
+  twoWay: (edge) => editor.select(addOpposite(edge)),
   addBox() {
     editor.select(undefined);
     editor.isDrawing = true;

@@ -20,6 +20,14 @@ export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+export function isDark(image) {
+  const side = 32;
+  const context = new OffscreenCanvas(side, side).getContext("2d");
+  context.drawImage(image, 0, 0, side, side);
+  const green = context.getImageData(0, 0, side, side).data.filter((_, index) => index % 4 === 1);
+  return green.filter((value) => value < 100).length > green.length / 2;
+}
+
 export function download(name, text) {
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));

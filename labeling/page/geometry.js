@@ -1,8 +1,9 @@
 // Boxes and the courses of wires, in pixels of the picture.
 
-import { findBlock, isEdge } from "./label.js";
+import { ends, findBlock, isEdge } from "./label.js";
 
 const SMALLEST_BOX = 3;
+const LOOSE_PIXELS = 12;
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 export const centre = ([x1, y1, x2, y2]) => [(x1 + x2) / 2, (y1 + y2) / 2];
@@ -60,9 +61,21 @@ function stub(label, port, length) {
   return port.direction === "in" ? [[x1 - length, outerY], [x1, y]] : [[x2, y], [x2 + length, outerY]];
 }
 
+/** A box may have moved since its wire was traced. The wire must still show which box it belongs to. */
+function joinedRoute(label, wire, pixel) {
+  const joint = (name, [x, y]) => {
+    if (name === undefined) return [];
+    const [x1, y1, x2, y2] = findBlock(label, name).box;
+    const nearest = [clamp(x, x1, x2), clamp(y, y1, y2)];
+    return Math.hypot(nearest[0] - x, nearest[1] - y) > LOOSE_PIXELS * pixel ? [nearest] : [];
+  };
+  const { from, to } = ends(wire);
+  return [...joint(from, wire.route[0]), ...wire.route, ...joint(to, wire.route.at(-1))];
+}
+
 /** The traced route, or else a stand-in. `pixel` is the length of one pixel of the screen. */
 export function course(label, wire, pixel) {
-  if (wire.route?.length > 1) return wire.route;
+  if (wire.route?.length > 1) return joinedRoute(label, wire, pixel);
   return isEdge(wire) ? bowedLine(label, wire) : stub(label, wire, 36 * pixel);
 }
 

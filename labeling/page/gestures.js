@@ -11,9 +11,11 @@ const DRAG_PIXELS = 4;
 const LINE_PIXELS = 30;
 const stage = byId("stage");
 
-function click(item, { shiftKey }) {
+function click(item, { shiftKey, clientX, clientY }) {
   const source = editor.source ?? (shiftKey && isBlock(editor.selected) ? editor.selected : undefined);
-  if (source && isBlock(item) && item !== source) connect(source, item);
+  // A small target may lie wholly under wires.
+  const target = document.elementsFromPoint(clientX, clientY).map((element) => targetOf(element).item).find(isBlock);
+  if (source && target && target !== source) connect(source, target);
   else editor.select(item);
 }
 

@@ -22,11 +22,14 @@ export function ends(wire) {
 
 export const wiresOf = (label, block) => wires(label).filter((wire) => Object.values(ends(wire)).includes(block.name));
 
-export function describe(item) {
+/** Seen from the block called `viewpoint`, a wire is only its direction and its far end. */
+export function describe(item, viewpoint) {
   if (isBlock(item)) return item.name;
   const outside = `[${item.name || (item.direction === "in" ? "input" : "output")}]`;
   const { from = outside, to = outside } = ends(item);
-  return `${from} → ${item.sign === -1 ? "(−) " : ""}${to}`;
+  const sign = item.sign === -1 ? "(−) " : "";
+  if (from === viewpoint) return `→ ${sign}${to}`;
+  return to === viewpoint ? `← ${sign}${from}` : `${from} → ${sign}${to}`;
 }
 
 /** `checked` names further confidences that the edit settles. What is still in doubt stays the model's. */

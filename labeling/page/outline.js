@@ -15,11 +15,11 @@ function onClick(button, action) {
   };
 }
 
-function drawItem(row, item, note) {
+function drawItem(row, item, note, viewpoint) {
   const button = row.querySelector("button");
   button.ariaCurrent = item === editor.selected;
   button.title = describe(item);
-  setText(row.querySelector("span"), describe(item));
+  setText(row.querySelector("span"), describe(item, viewpoint));
   setText(row.querySelector("small"), note);
   row.querySelector("small").className = standing(item);
   onClick(button, () => {
@@ -28,8 +28,14 @@ function drawItem(row, item, note) {
   });
 }
 
+function drawBlock(row, block) {
+  const isLoose = !wiresOf(editor.label, block).length;
+  drawItem(row, block, isLoose ? "no wires" : (block.kind ?? ""));
+  if (isLoose) row.querySelector("small").className = "doubtful";
+}
+
 function drawWire(row, wire) {
-  drawItem(row, wire, doubtsOf(wire)[0]?.words ?? wire.label ?? "");
+  drawItem(row, wire, doubtsOf(wire)[0]?.words ?? wire.label ?? "", editor.selected.name);
   onClick(row.querySelector(".reverse"), () => reverseWire(wire));
   onClick(row.querySelector(".remove"), () => removeItem(wire));
 }
@@ -40,7 +46,7 @@ editor.onChange(() => {
   const doubtful = doubtfulItems(label);
   setText(byId("doubt-count"), doubtful.length ? `${doubtful.length} to check` : "Nothing is doubtful");
   drawRows(byId("doubts"), "row", doubtful, (row, item) => drawItem(row, item, doubtsOf(item)[0].words));
-  drawRows(byId("blocks"), "row", label.components, (row, block) => drawItem(row, block, block.kind ?? ""));
-  drawRows(byId("ports"), "row", label.ports, (row, port) => drawItem(row, port, port.direction));
+  drawRows(byId("blocks"), "row", label.components, drawBlock);
+  drawRows(byId("ports"), "row", label.ports, (row, port) => drawItem(row, port, port.component, port.component));
   drawRows(byId("wires"), "wire", isBlock(selected) ? wiresOf(label, selected) : [], drawWire);
 });

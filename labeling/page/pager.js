@@ -1,6 +1,6 @@
 // The list of diagrams: turning to one, and accepting it.
 
-import { byId, drawRows, setText } from "./dom.js";
+import { byId, drawRows, isDark, setText } from "./dom.js";
 import { editor } from "./editor.js";
 import { settle } from "./fields.js";
 import { withoutDoubts } from "./label.js";
@@ -58,12 +58,13 @@ async function fetchDiagram(id) {
   const picture = new Image();
   picture.src = URL.createObjectURL(await requestFile(`images/${id}`));
   await picture.decode();
-  return { ...stored, picture: picture.src };
+  return { ...stored, picture };
 }
 
 function show({ label, picture, reviewed, notice }) {
   URL.revokeObjectURL(byId("picture").href.baseVal);
-  byId("picture").href.baseVal = picture;
+  byId("picture").href.baseVal = picture.src;
+  byId("picture").classList.toggle("dark", isDark(picture));
   editor.select(undefined);
   editor.isBare = false;
   editor.viewport.fit(label.size);
