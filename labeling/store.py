@@ -26,6 +26,8 @@ class Notes(Record):
     questions_written: bool = False
     picture: str | None = None
     """The digest of the picture that the label was made or reviewed for."""
+    label: str | None = None
+    """The digest of the label when it was reviewed."""
 
 
 class StaleEditError(UserError):
@@ -60,7 +62,7 @@ class LabelStore:
             yield
 
     def revision(self, name: str) -> str:
-        return f"{file_digest(self.label_path(name), MAX_JSON_BYTES)}-{self._picture_digest(name)}"
+        return f"{self._label_digest(name)}-{self._picture_digest(name)}"
 
     def notes(self, name: str) -> Notes:
         """A label counts as reviewed only with the picture that the reviewer saw."""
@@ -78,6 +80,7 @@ class LabelStore:
             notes = self._stored_notes(name).model_dump() | changes
             if changes.get("reviewed"):
                 notes["picture"] = self._picture_digest(name)
+                notes["label"] = self._label_digest(name)
             write_json(self._notes_path(name), notes)
 
     def start(self, name: str) -> None:
@@ -115,6 +118,9 @@ class LabelStore:
     def _original_path(self, name: str) -> Path:
         return self._records / "originals" / f"{name}.json"
 
+    def _label_digest(self, name: str) -> str:
+        return file_digest(self.label_path(name), MAX_JSON_BYTES)
+
     def _picture_digest(self, name: str) -> str:
         return file_digest(self.picture_path(name), MAX_IMAGE_BYTES)
 
@@ -140,3 +146,17 @@ class ResultStore(LabelStore):
 
     def picture_path(self, name: str) -> Path:
         return self._pictures[name]
+
+    def notes(self, name: str) -> Notes:
+        """`recognize` may have run again, and nobody has seen what it wrote then."""
+        notes = super().notes(name)
+        is_current = notes.reviewed and notes.label == self._label_digest(name)
+        return notes.model_copy(update={"reviewed": is_current})
+
+    def replace(self, name: str, diagram: Diagram, revision: str) -> str:
+        with self.locked():
+            was_reviewed = self.notes(name).reviewed
+            revision = super().replace(name, diagram, revision)
+            if was_reviewed:
+                self.note(name, reviewed=True)
+            return revision

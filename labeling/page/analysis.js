@@ -3,7 +3,7 @@
 import { byId, drawRows, setText } from "./dom.js";
 import { editor } from "./editor.js";
 import { showParts } from "./maths.js";
-import { request } from "./server.js";
+import { ServerGone, request } from "./server.js";
 
 let gains = new Map();
 /** The label, as JSON, of the last request. */
@@ -22,21 +22,29 @@ function draw({ is_linear, rows, problem }) {
   });
 }
 
+async function analyse(label) {
+  try {
+    return await request("analysis", "POST", { label });
+  } catch (error) {
+    if (error instanceof ServerGone) {
+      editor.error = error;
+      asked = undefined; // Ask again when it is back.
+    }
+    return { gains: {}, is_linear: !byId("analysis").hidden, rows: [], problem: error.message };
+  }
+}
+
 /** One request at a time. A result for an earlier label is dimmed until the next arrives. */
 async function refresh() {
   const text = JSON.stringify(editor.label);
-  if (text === asked || editor.error) return;
-  byId("analysis").ariaBusy = true;
-  if (isWaiting) return;
+  byId("analysis").ariaBusy = isWaiting || text !== asked;
+  if (isWaiting || text === asked || editor.error instanceof ServerGone) return;
   asked = text;
   isWaiting = true;
-  const result = await request("analysis", "POST", { label: editor.label }).catch((error) => (
-    { gains: {}, is_linear: !byId("analysis").hidden, rows: [], problem: error.message }
-  ));
+  const result = await analyse(editor.label);
   isWaiting = false;
   gains = new Map(Object.entries(result.gains));
   draw(result);
-  byId("analysis").ariaBusy = false;
   editor.redraw();
 }
 

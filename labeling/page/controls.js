@@ -1,7 +1,7 @@
 // Which key and which button does what.
 //
-// Typing must never act on the diagram. So a letter is a shortcut only while nothing is selected, or with Alt;
-// otherwise it starts to edit the selection.
+// Typing must never act on the diagram. So a letter is a shortcut only with Alt, or while neither
+// a selection nor a question could be meant.
 
 import { actions, nudge, step } from "./actions.js";
 import { byId } from "./dom.js";
@@ -61,7 +61,9 @@ function keyOnDiagram(event) {
     event.preventDefault();
     nudge(...ARROWS[event.key], event);
     editor.commit();
-  } else if (editor.selected && startsTyping(event)) {
+  } else if (startsTyping(event) && byId("show-questions").checked) {
+    return; // It was meant for a question.
+  } else if (startsTyping(event) && editor.selected) {
     editSelection(); // The character then lands in the field.
   } else if (actionFor(event)) {
     event.preventDefault();
@@ -70,7 +72,7 @@ function keyOnDiagram(event) {
 }
 
 document.addEventListener("keydown", (event) => {
-  if (event.isComposing || event.keyCode === IME_KEY_CODE || !editor.isReady) return;
+  if (event.isComposing || event.keyCode === IME_KEY_CODE || !editor.isReady || editor.isDragging) return;
   const pressesButton = event.target.matches("button, summary") && ["Enter", " "].includes(event.key);
   if (event.target.matches("input, textarea, select")) keyInField(event);
   else if (!pressesButton) keyOnDiagram(event);

@@ -13,6 +13,7 @@ class Editor {
   source;
   /** The next drag draws a box. */
   isDrawing = false;
+  isDragging = false;
   isTurning = false;
   /** The marks are hidden. */
   isBare = false;

@@ -31,6 +31,7 @@ function beginDrag(down, { item, anchor }) {
   const fixed = isNew ? start : anchor;
   const before = block.box;
   editor.select(block);
+  editor.isDragging = true;
   return (point) => {
     claim(block).box = fixed
       ? boxBetween(label.size, fixed, point)
@@ -52,6 +53,7 @@ function press(down) {
   };
   stage.onlostpointercapture = () => {
     stage.onpointermove = null;
+    editor.isDragging = false;
     if (!move && down.button === 0) click(target.item, down);
     editor.commit();
   };

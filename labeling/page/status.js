@@ -21,7 +21,7 @@ function savedState() {
 }
 
 function mode() {
-  if (editor.isBare) return "The marks are hidden. H shows them.";
+  if (editor.isBare) return `The marks are hidden. ${editor.selected ? "Alt+H" : "H"} shows them.`;
   if (editor.source) return `Click the block that ${editor.source.name} drives, or Tab to it and press Enter.`;
   return editor.isDrawing ? "Drag to draw the box, or press Enter." : "";
 }

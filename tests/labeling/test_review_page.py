@@ -141,16 +141,18 @@ def test_correcting_by_mouse_and_exporting(page, stored):
     page.keyboard.down("Shift")
     drag(page, (10, 60), (40, 100))
     click(page, ON_A)
+    click(page, (39, 25))  # again, and through a wire
     page.keyboard.up("Shift")
+    expect(page.locator("#wires span")).to_have_text(["→ A", "← A"])
     click(page, ON_WIRE)
     page.click("button:text('Two-way')")
     label = stored()
     assert label.boxes[2:] == [(80, 65, 120, 105), (10, 60, 40, 100)]
-    assert ends(label) == [(0, 1, "model"), (3, 0, "person"), (1, 0, "person")]
+    assert ends(label) == [(0, 1, "model"), (3, 0, "person"), (0, 3, "person"), (1, 0, "person")]
     with page.expect_download() as download:
         page.select_option("#export", "dot")
     assert download.value.suggested_filename == "unsure.dot"
-    assert download.value.path().read_text("utf-8").count("->") == 3
+    assert download.value.path().read_text("utf-8").count("->") == 4
 
 
 def test_typing_names_the_selection_and_is_unsaved_until_it_is_saved(page, stored, tmp_path):
@@ -271,6 +273,15 @@ def test_zooming_and_panning_keep_the_place_and_change_nothing(page, stored):
     expect(page.locator("#marks .far")).to_have_text([MARKUP])
 
 
+def test_marks_stay_legible_on_a_dark_picture_and_joined_to_a_moved_box(tab, visit, tmp_path):
+    write_example(tmp_path, "dark", Image.new("RGB", PICTURE.size, "navy"), diagram(1))
+    visit()
+    expect(tab.locator("#picture")).to_have_css("filter", "grayscale(1) invert(1)")
+    click(tab, ON_B)
+    drag(tab, ON_B, (125, 25))
+    expect(tab.locator("#marks .edge .reach")).to_have_attribute("points", "40,25,70,25,110,25")
+
+
 def test_hidden_marks_say_so_and_an_input_method_fires_no_shortcut(page, stored, tmp_path):
     wait_for(page, "unsure")
     page.dispatch_event("#stage", "keydown", {"key": "a", "isComposing": True})
@@ -297,6 +308,8 @@ def test_hidden_marks_say_so_and_an_input_method_fires_no_shortcut(page, stored,
 def test_questions_are_added_rendered_and_checked(page, stored, tmp_path):
     page.click("text=Questions (")
     expect(page.locator(".wording")).to_have_text(MARKUP)
+    press(page, "Escape", "h")
+    expect(page.locator("#marks")).to_be_visible()
     page.click("#add-question")
     card = page.locator("#questions fieldset").last
     assert card.bounding_box()["width"] > 500

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import pytest
 from fixtures.diagrams import LOOP
 from PIL import Image
 
+from diagramnet.data.native import write_native
 from diagramnet.data.splits import write_example
-from diagramnet.labeling.store import LabelStore, Notes, StaleEditError
+from diagramnet.labeling.store import LabelStore, Notes, ResultStore, StaleEditError
 
 NAME = "a[1].v2"
 
@@ -41,3 +44,12 @@ def test_a_new_label_inherits_nothing_from_an_earlier_one(store, tmp_path):
     assert not list(tmp_path.glob("originals/*"))
     repaint(store)
     assert store.picture_changed(NAME)
+
+
+def test_a_result_stays_reviewed_through_an_edit_but_not_when_it_is_recognised_again(store, tmp_path):
+    results = ResultStore(tmp_path / "jsons", {NAME: store.picture_path(NAME)})
+    results.note(NAME, reviewed=True)
+    results.replace(NAME, replace(LOOP, edges=()), results.revision(NAME))
+    assert results.notes(NAME).reviewed
+    write_native(results.label_path(NAME), LOOP)
+    assert not results.notes(NAME).reviewed
