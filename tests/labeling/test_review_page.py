@@ -267,8 +267,9 @@ def test_zooming_and_panning_keep_the_place_and_change_nothing(page, stored):
 
     page.mouse.move(0, 0)
     expect(page.locator("#marks text:visible")).to_have_count(0)
-    click(page, ON_B)
+    page.mouse.move(*on_screen(page, ON_B))
     expect(page.locator("#marks text:visible")).to_have_text(["B"])
+    click(page, ON_B)
     expect(page.locator("#marks .edge polyline").last).to_have_css("stroke-width", "3.5px")
     expect(page.locator("#marks .far")).to_have_text([MARKUP])
 
