@@ -26,8 +26,9 @@ from diagramnet.training.trainers.job import TrainingJob
 from diagramnet.vlm.backbone import Backbone, load_backbone
 from diagramnet.vlm.checkpoint import family_view, read_view
 from diagramnet.vlm.config import ModelConfig, SmallModelConfig
-from diagramnet.vlm.scoring import Branch, score
+from diagramnet.vlm.scoring import score
 from diagramnet.vlm.small import build_small_model
+from diagramnet.vlm.tree import Tree
 
 EPOCHS = 1000  # The deadline ends training long before.
 
@@ -97,9 +98,8 @@ def validation_loss(backbone: Backbone, trees: list[list[Sample]]) -> tuple[floa
     encoder, sums, lengths = backbone.encoder, [], []
     for tree in filter(None, trees):
         prefix = encoder.prefix(tree[0].picture and tree[0].picture.load())
-        prompts = encoder.prompts(prefix, [sample.prompt.text for sample in tree])
-        branches = list(map(Branch, prompts, encoder.answers([sample.target for sample in tree])))
-        scores = score(backbone, backbone.model, prefix, branches)
+        branches = [encoder.branch(prefix, sample.prompt, sample.target) for sample in tree]
+        scores = score(backbone, backbone.model, [Tree(prefix, branches)])
         sums.append(-scores.log_probs.sum(1))
         lengths.append(scores.mask.sum(1))
     total, length = torch.cat(sums), torch.cat(lengths)

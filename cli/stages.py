@@ -120,7 +120,7 @@ def _submit(stage: str, config: "Config", overrides: Sequence[str], config_dir: 
 
 
 def _print_results(stage: str, folders: Sequence[Path]) -> None:
-    from ..training.tables import RESULT_FILE, read_evaluation, render_table
+    from ..training.results.tables import RESULT_FILE, read_evaluation, render_table
 
     scored = [folder for folder in folders if (folder / RESULT_FILE).exists()]
     if stage == "eval" and scored:

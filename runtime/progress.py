@@ -57,3 +57,11 @@ def map_with_progress(work: Callable[[Item], Result], items: Sequence[Item], lab
             return result
 
         return ranks.map_in_order(work_and_count, items)
+
+
+def map_in_batches(
+    work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item], size: int, label: str
+) -> list[Result]:
+    """The batches are the same for any number of ranks, and so is any rounding that depends on them."""
+    batches = [items[start : start + size] for start in range(0, len(items), size)]
+    return [result for batch in map_with_progress(work, batches, f"{label}, in {size}s") for result in batch]

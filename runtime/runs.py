@@ -1,7 +1,8 @@
 """A run folder: one sub-folder for each stage, with a record of what made it."""
 
+import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
@@ -14,6 +15,8 @@ from .versions import read_versioned, write_versioned
 
 RUN_FILE = "run.json"
 RECORD_FILE = "stage.json"
+VALIDATION_FILE = "validation.json"
+SCORES_FILE = "scores.json"
 PHASES = ("sft", "grpo", "lora")
 """The stages that leave a model, in the order in which they train it."""
 
@@ -90,7 +93,7 @@ class RunFolder:
 
 @dataclass(frozen=True)
 class TrainedRun:
-    """What recognition needs of a run: its latest weights, and how the model was prompted in training."""
+    """What recognition needs of a run: its best weights, and how the model was prompted in training."""
 
     model: Path | None
     detector: Path | None
@@ -108,12 +111,41 @@ def open_run(path: Path) -> TrainedRun:
     detector, tracer = (
         path / stage / f"{stage}.onnx" if run.finished(stage) else None for stage in ("detector", "tracer")
     )
-    for phase in reversed(PHASES):
-        if record := run.finished(phase):
-            return TrainedRun(path / phase / "model", detector, tracer, record.config["prompts"])
+    if phases := {phase: record for phase in PHASES if (record := run.finished(phase))}:
+        best = _best_validated(run, list(phases))
+        return TrainedRun(path / best / "model", detector, tracer, phases[best].config["prompts"])
     if not (detector or tracer):
         raise UserError(f"{path}: no stage of this run has finished training")
     return TrainedRun(None, detector, tracer)
+
+
+def best_phase(scores: Mapping[str, Mapping[str, Any]]) -> str | None:
+    """Of the trained phases among these scores. A later one has to do better to count."""
+
+    def merit(phase: str) -> float:
+        return (
+            scores[phase]["final_score"] or scores[phase]["task1_score"] or scores[phase]["task2_score"] or 0
+        )
+
+    return max((phase for phase in PHASES if phase in scores), key=merit, default=None)
+
+
+def _best_validated(run: RunFolder, phases: list[str]) -> str:
+    """By the run's scores if they are of the validation diagrams, and else by what each trainer saw."""
+    scored = run.finished("eval")
+    if scored and set(phases) <= scored.inputs.keys():
+        chosen = scored.settings["eval"]
+        on_validation = not chosen["blank"] and chosen["split"] in (None, scored.config["data"]["val_split"])
+        if on_validation and (run.path / SCORES_FILE).is_file():
+            return best_phase(json.loads((run.path / SCORES_FILE).read_bytes())) or phases[-1]
+    best = phases[0]
+    for phase in phases[1:]:
+        # LoRA has a file for each adapter, and verl has none.
+        records = list(map(read_versioned, (run.path / phase).rglob(VALIDATION_FILE)))
+        if records and sum(record["best"] - record["start"] for record in records) <= 0:
+            break  # The later phases were built on this one.
+        best = phase
+    return best
 
 
 @contextmanager

@@ -66,7 +66,7 @@ def parse_box(text: str, box_format: BoxFormat) -> Box:
     if not found:
         raise Unparsable("not one box of four numbers")
     x, y, third, fourth = map(float, found.groups())
-    box = Box(x, y, third, fourth) if box_format == "pixels" else Box(x, y, x + third, y + fourth)
+    box = Box(x, y, x + third, y + fourth) if box_format == "normalized" else Box(x, y, third, fourth)
     if box.width <= 0 or box.height <= 0:
         raise Unparsable("a box with no area")
     return box

@@ -13,6 +13,10 @@ class PromptConfig:
     """Give questions the graph as text."""
     reason: bool = True
     """Questions are answered step by step."""
+    pointers: bool = False
+    """Place each component's number at its box in Qwen's rotary positions, in place of coordinates."""
+    candidates: bool = False
+    """List the tracer's wires in each Connection question, for the model to confirm or correct."""
 
 
 PLAIN_PROMPTS = PromptConfig()

@@ -5,9 +5,15 @@ from typing import Literal
 
 from ..data.diagram import Box
 
-BoxFormat = Literal["pixels", "normalized"]
-"""Qwen's x1, y1, x2, y2 in pixels of the resized image, or the paper's x, y, w, h in thousandths."""
+BoxFormat = Literal["pixels", "normalized", "thousandths"]
+"""x1, y1, x2, y2 in pixels of the resized image (Qwen2.5-VL), the paper's x, y, w, h in thousandths, or
+x1, y1, x2, y2 in thousandths (Qwen3-VL)."""
 
+_LEGENDS = {
+    "pixels": "x1,y1,x2,y2",
+    "normalized": "x,y,w,h in 0-1000",
+    "thousandths": "x1,y1,x2,y2 in 0-1000",
+}
 _THOUSANDTHS = (1000, 1000)
 
 
@@ -21,13 +27,13 @@ class BoxFrame:
 
     @property
     def legend(self) -> str:
-        return "x1,y1,x2,y2" if self.format == "pixels" else "x,y,w,h in 0-1000"
+        return _LEGENDS[self.format]
 
     def write(self, box: Box) -> str:
         x1, y1, x2, y2 = (round(value) for value in box.scaled(*self._factors))
         # Rounding must not flatten a thin box, or its own label would be unparsable.
         width, height = max(x2 - x1, 1), max(y2 - y1, 1)
-        last = (x1 + width, y1 + height) if self.format == "pixels" else (width, height)
+        last = (width, height) if self.format == "normalized" else (x1 + width, y1 + height)
         return f"[{x1},{y1},{last[0]},{last[1]}]"
 
     def to_original(self, written: Box) -> Box:

@@ -4,13 +4,15 @@ A prompt is `shared + own`. Prompts with the same image and `shared` text are br
 model encodes that much only once. Models see components numbered from 1; the code counts from 0.
 """
 
+import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from string import ascii_uppercase
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
-from ..data.diagram import Box, Diagram, Question
+from ..data.diagram import Box, Diagram, Edge, Question
 from ..data.geometry import nearest_on_each_side
+from .config import PLAIN_PROMPTS, PromptConfig
 from .frame import BoxFrame
 
 Task = Literal["listing", "localization", "connection", "qa"]
@@ -19,6 +21,14 @@ TASKS: tuple[Task, ...] = get_args(Task)
 NO_OUTPUTS = "0"
 ANSWER_MARK = "Answer:"
 STOP = ""
+
+
+class Pointer(NamedTuple):
+    """Text that stands at a place in the picture, given as shares of its width and height."""
+
+    text: str
+    x: float
+    y: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,10 +40,14 @@ class Prompt:
     """What a valid answer is made of: the numbers of the other components, or the options' letters."""
     opening: str = ""
     """What a valid answer starts with."""
+    pointers: tuple[Pointer, ...] = ()
+    """They come between `shared` and `own`. All that follows, the answer too, stays at the last one."""
+    suggestion: str | None = None
+    """The answer that the tracer's wires amount to, if the prompt lists them."""
 
     @property
     def text(self) -> str:
-        return self.shared + self.own
+        return self.shared + "".join(pointer.text for pointer in self.pointers) + self.own
 
     def continuations(self, written: str) -> list[str] | None:
         """For constrained decoding: the texts that may follow `written`, or None if anything may.
@@ -84,25 +98,52 @@ def _component_list(boxes: Sequence[Box], frame: BoxFrame) -> str:
     return f"Components [{frame.legend}]:\n{rows}"
 
 
-def connection_prompts(boxes: Sequence[Box], frame: BoxFrame, neighbours: bool = False) -> list[Prompt]:
+def connection_prompts(
+    boxes: Sequence[Box], frame: BoxFrame, config: PromptConfig = PLAIN_PROMPTS, traced: Sequence[Edge] = ()
+) -> list[Prompt]:
     """One question for each box. Names stay out of it, so that a misread one cannot break it.
 
-    `neighbours` names the nearest boxes, which a small model cannot work out from the coordinates.
+    `traced` holds the tracer's candidates, for `config.candidates`.
     """
+    numbers = [str(number) for number in range(1, len(boxes) + 1)]
+    listed = tuple(_pointer(number, box, frame.size) for number, box in zip(numbers, boxes, strict=True))
     shared = _component_list(boxes, frame) + (
         f"Reply only with the numbers, comma-separated ({NO_OUTPUTS} if none), that get a wire from component"
     )
-    numbers = [str(number) for number in range(1, len(boxes) + 1)]
-    hints = [_nearest(boxes, index) if neighbours else "" for index in range(len(boxes))]
-    return [
-        Prompt("connection", shared, f" {source}{hint}", (NO_OUTPUTS, *(n for n in numbers if n != source)))
-        for source, hint in zip(numbers, hints, strict=True)
-    ]
+
+    def ask(source: int) -> Prompt:
+        choices = (NO_OUTPUTS, *numbers[:source], *numbers[source + 1 :])
+        hints = _nearest(boxes, source) if config.neighbours else ""
+        suggestion = None
+        if config.candidates:
+            wires = sorted((edge for edge in traced if edge.source == source), key=lambda edge: edge.target)
+            suggestion, hint = _traced(wires)
+            hints += hint
+        if config.pointers:
+            pointers = (*listed, listed[source]._replace(text="?"))
+            return Prompt("connection", "Wires:", hints, choices, pointers=pointers, suggestion=suggestion)
+        return Prompt("connection", shared, f" {numbers[source]}{hints}", choices, suggestion=suggestion)
+
+    return [ask(source) for source in range(len(boxes))]
+
+
+def _pointer(text: str, box: Box, size: tuple[int, int]) -> Pointer:
+    x, y = box.center
+    return Pointer(text, round(x / size[0], 4), round(y / size[1], 4))
 
 
 def _nearest(boxes: Sequence[Box], index: int) -> str:
+    """A small model cannot work these out from the coordinates."""
     sides = "".join(f" {side} {other + 1}" for side, other in nearest_on_each_side(boxes, index).items())
     return sides and f" (nearest{sides})"
+
+
+def _traced(wires: Sequence[Edge]) -> tuple[str, str]:
+    """The tracer's answer, and a hint that ends with it, written as the model would confirm it."""
+    chances = {wire.target: wire.confidence or 0 for wire in wires}
+    answer = connection_target(target for target, chance in chances.items() if chance >= 0.5)
+    rated = "".join(f" {target + 1}={chance:.0%}" for target, chance in chances.items())
+    return answer, f" (traced{rated}, so {answer})"
 
 
 def connection_target(targets: Iterable[int]) -> str:
@@ -117,6 +158,23 @@ def qa_prompt(question: Question, graph: Diagram | None = None, reason: bool = T
     own = "\n".join([question.text, *question.options, request])
     return Prompt(
         "qa", shared, own, tuple(ascii_uppercase[: len(question.options)]), "" if reason else ANSWER_MARK
+    )
+
+
+def pointing_at_names(prompt: Prompt, diagram: Diagram) -> Prompt:
+    """The question with a pointer on the first component that it names, if it names any."""
+    mentions = [
+        (found, part.box)
+        for part in diagram.components
+        if part.name and (found := re.search(rf"(?<!\w){re.escape(part.name)}(?!\w)", prompt.own, re.ASCII))
+    ]
+    if not mentions or not diagram.size:
+        return prompt
+    first, box = min(mentions, key=lambda mention: (mention[0].start(), -mention[0].end()))
+    start, end = first.span()
+    pointer = _pointer(prompt.own[start:end], box, diagram.size)
+    return replace(
+        prompt, shared=prompt.shared + prompt.own[:start], pointers=(pointer,), own=prompt.own[end:]
     )
 
 

@@ -1,13 +1,14 @@
 """A labelled diagram as instruction samples: a prompt of `prompts.py`, its picture, and the target."""
 
-import json
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from PIL import Image
+from pydantic import TypeAdapter
 
-from ..data.diagram import Box, Diagram, Question
+from ..data.diagram import Box, Diagram, Edge, Question
 from ..data.images import load_image
 from ..data.splits import Example
 from . import prompts
@@ -49,18 +50,21 @@ class Sample:
         return f"{self.diagram}/{self.task}/{self.index}"
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self), ensure_ascii=False, default=str)
+        return _sample_json().dump_json(self).decode()
 
     @staticmethod
     def from_json(text: str) -> "Sample":
-        row = json.loads(text)
-        if picture := row["picture"]:
-            row["picture"] = Picture(Path(picture["path"]), tuple(Box(*box) for box in picture["marks"]))
-        row["prompt"] = Prompt(**row["prompt"] | {"choices": tuple(row["prompt"]["choices"])})
-        return Sample(**row)
+        return _sample_json().validate_json(text)
 
 
-def diagram_samples(example: Example, frame: BoxFrame, config: PromptConfig = PLAIN_PROMPTS) -> list[Sample]:
+@cache
+def _sample_json() -> TypeAdapter[Sample]:
+    return TypeAdapter(Sample)
+
+
+def diagram_samples(
+    example: Example, frame: BoxFrame, config: PromptConfig = PLAIN_PROMPTS, traced: Sequence[Edge] = ()
+) -> list[Sample]:
     """All samples of a diagram whose components are in row-major order and have their true names.
 
     A label that is not wired teaches nothing about wires.
@@ -77,11 +81,17 @@ def diagram_samples(example: Example, frame: BoxFrame, config: PromptConfig = PL
             prompt = prompts.localization_prompt(part.name, frame)
             yield i, plain, prompt, prompts.localization_target(part.box, frame)
         if diagram.is_wired:
-            for i, prompt in enumerate(prompts.connection_prompts(diagram.boxes, frame, config.neighbours)):
+            for i, prompt in enumerate(prompts.connection_prompts(diagram.boxes, frame, config, traced)):
                 yield i, marked, prompt, prompts.connection_target(diagram.targets(i))
         for i, question in enumerate(diagram.questions):
             if question.answer:
-                yield i, plain, *_asked_and_answered(question, graph, config.reason)
+                prompt, target = _asked_and_answered(question, graph, config.reason)
+                yield (
+                    i,
+                    plain,
+                    prompts.pointing_at_names(prompt, diagram) if config.pointers else prompt,
+                    target,
+                )
 
     return [Sample(example.name, *row, frame.format) for row in rows()]
 

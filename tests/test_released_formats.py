@@ -50,7 +50,8 @@ def test_a_run_that_changed_a_setting_that_is_now_fixed_is_not_taken_for_todays(
 
 
 def test_a_run_and_its_model_folder_open(run):
-    checkpoint = read_checkpoint(ModelConfig(str(open_run(run).model)))
+    assert open_run(run).model == run / "sft" / "model"  # No later phase scored better.
+    checkpoint = read_checkpoint(ModelConfig(str(run / "lora" / "model")))
     assert checkpoint.weights == str(run / "grpo" / "model")
     assert set(checkpoint.adapters) == {"listing", "localization", "connection", "qa"}
     assert (checkpoint.view.max_pixels, checkpoint.prompts.graph) == (12544, False)

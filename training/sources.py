@@ -5,7 +5,7 @@ import json
 import logging
 import random
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, astuple, dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,7 @@ from .config.run import Config
 
 logger = logging.getLogger(__name__)
 
+_MOST_VALIDATED = 100
 _ALWAYS_HELD_OUT = ("public", "test")
 # Starting a process costs about as much as drawing a third of these.
 _DIAGRAMS_PER_PROCESS = 150
@@ -36,6 +37,7 @@ _DIAGRAMS_PER_PROCESS = 150
 @dataclass
 class Sources:
     config: Config
+    _drawn: dict[str, list[Example]] = field(default_factory=dict, init=False)
 
     @cached_property
     def real_train(self) -> list[Example]:
@@ -62,7 +64,10 @@ class Sources:
 
     def synthetic(self, split: str, count: int) -> list[Example]:
         config = self.config
-        return _synthetic_examples(config.run.dir / "synth", split, count, config.seed, config.synth)
+        if len(self._drawn.get(split, ())) < count:
+            root = config.run.dir / "synth"
+            self._drawn[split] = _synthetic_examples(root, split, count, config.seed, config.synth)
+        return self._drawn.get(split, [])[:count]
 
     def mixed_in(self, own: int) -> int:
         """How many synthetic diagrams a stage gets that asks for `own`. With no real ones it needs some."""
@@ -75,7 +80,7 @@ class Sources:
         return [
             example
             for example in self.synthetic("train", count)
-            if example.name not in taken and example.image.read_bytes() not in held
+            if example.name not in taken and not (held and example.image.read_bytes() in held)
         ]
 
     def train(self, synthetic: int) -> list[Example]:
@@ -83,6 +88,12 @@ class Sources:
 
     def val(self) -> list[Example]:
         return self.real_val or self.synthetic("val", self.config.data.synthetic_val)
+
+    def validation(self) -> list[Example]:
+        """What trainers choose their checkpoint on. Synthetic ones are not those that `eval` scores."""
+        if self.real_val:
+            return self._subset(self.real_val, _MOST_VALIDATED)
+        return self.synthetic("dev", min(self.config.data.synthetic_val, _MOST_VALIDATED))
 
     def evaluation(self) -> list[Example]:
         return self.real_eval or self.val()

@@ -16,11 +16,11 @@ from transformers import AutoModelForImageTextToText, AutoProcessor, GenerationC
 from ..runtime import ranks
 from ..runtime.errors import UserError
 from ..runtime.precision import has_native_bf16
+from .attention import ATTENTION
 from .checkpoint import Checkpoint, read_checkpoint
 from .config import ModelConfig
 from .encoding import Encoder, Prefix
 from .families import FAMILIES, Family
-from .tree import attention_mask
 
 logger = logging.getLogger(__name__)
 
@@ -75,34 +75,10 @@ class Backbone:
         """Run the vision tower now, without gradients, so that later passes need not."""
         if self.family is None or "pixel_values" not in prefix.pixels:
             return prefix
+        pixels = {name: value.to(self.device) for name, value in prefix.pixels.items()}
         with torch.no_grad(), self.autocast():
-            features = self.model.get_image_features(**prefix.image_inputs(self.device), return_dict=True)
-        return prefix.seen_as(features.pooler_output[0].cpu())
-
-    def tree_inputs(
-        self, prefix: Prefix, tokens: torch.Tensor, depths: torch.Tensor, visible: torch.Tensor
-    ) -> dict[str, torch.Tensor]:
-        """Nodes of a tree as one sequence. Positions are explicit, so no stale offset can reach them."""
-        assert self.family is not None
-        return {
-            "input_ids": tokens[None].to(self.device),
-            "position_ids": self.family.positions(self.model, prefix, depths).to(self.device),
-            "attention_mask": attention_mask(visible, self.dtype),
-        }
-
-    def row_inputs(self, rows: list[tuple[Prefix, list[int]]], pad_left: bool) -> dict[str, torch.Tensor]:
-        """Sequences as a padded batch, which leaves masks and positions to the model: the plain path."""
-        width = max(len(tokens) for _, tokens in rows)
-        names = {"attention_mask", *(name for prefix, _ in rows for name in prefix.token_types)}
-        inputs = {name: torch.zeros(len(rows), width, dtype=torch.long) for name in names}
-        inputs["input_ids"] = torch.full((len(rows), width), self.encoder.end)
-        for row, (prefix, tokens) in enumerate(rows):
-            start = width - len(tokens) if pad_left else 0
-            inputs["input_ids"][row, start : start + len(tokens)] = torch.tensor(tokens)
-            inputs["attention_mask"][row, start : start + len(tokens)] = 1
-            for name, types in prefix.token_types.items():
-                inputs[name][row, start : start + len(prefix.ids)] = types[0]
-        return {name: value.to(self.device) for name, value in inputs.items()}
+            output = self.model.get_image_features(**pixels, return_dict=True)
+        return prefix.seen_as(self.family.kept_features(output).cpu())
 
 
 def compute_dtype(config: ModelConfig) -> torch.dtype:
@@ -115,18 +91,19 @@ def load_backbone(
     config: ModelConfig, weights_dtype: torch.dtype | None = None, device: torch.device | str = "cpu"
 ) -> Backbone:
     """The full weights, without any adapters. The caller, or its trainer, moves them to `device`."""
-    checkpoint, dtype = read_checkpoint(config), compute_dtype(config)
+    checkpoint = read_checkpoint(config)
+    dtype = compute_dtype(config)
     try:
         processor = AutoProcessor.from_pretrained(checkpoint.weights)
-        # FlashAttention takes no tree mask, and reads restarted positions as sequences of their own.
         model = AutoModelForImageTextToText.from_pretrained(
-            checkpoint.weights, dtype=weights_dtype or dtype, attn_implementation="sdpa"
+            checkpoint.weights, dtype=weights_dtype or dtype, attn_implementation=ATTENTION
         )
     except (OSError, ValueError) as error:
         raise UserError(f"{config.name} did not load as a vision-language model: {error}") from error
     family = FAMILIES.get(model.config.model_type)
     if family is not None:
         family.fit_processor(processor.image_processor, checkpoint.view)
+        family.speed_up(model)
     elif config.shared_prefix and ranks.is_main():
         logger.warning(
             "Prefix sharing knows %s, not %s: every sample takes the slower plain path.",
@@ -138,9 +115,16 @@ def load_backbone(
     ends = sorted({encoder.end, encoder.tokenizer.eos_token_id})
     model.generation_config = GenerationConfig(eos_token_id=ends, pad_token_id=encoder.tokenizer.pad_token_id)
     shared_prefix = config.shared_prefix and family is not None
-    budget, device = config.token_budget, torch.device(device)
     return Backbone(
-        model, encoder, checkpoint, family, shared_prefix, budget, dtype, device, config.store_features
+        model,
+        encoder,
+        checkpoint,
+        family,
+        shared_prefix,
+        config.token_budget,
+        dtype,
+        torch.device(device),
+        config.store_features,
     )
 
 

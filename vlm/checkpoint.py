@@ -12,7 +12,7 @@ from ..runtime.versions import write_versioned
 from ..tasks.config import PromptConfig
 from ..tasks.frame import BoxFormat
 from .config import ModelConfig
-from .families import FAMILIES
+from .families import FAMILIES, Family
 from .view import View
 
 MANIFEST = "diagramnet.json"
@@ -23,6 +23,7 @@ class _StoredView(Record):
     box_format: BoxFormat
     max_pixels: PositiveInt | None = None
     multiple: PositiveInt
+    min_pixels: PositiveInt | None = None
 
 
 class _Manifest(Record):
@@ -49,11 +50,18 @@ def read_view(config: ModelConfig) -> View:
     return read_checkpoint(config).view
 
 
+def read_family(config: ModelConfig) -> Family:
+    """For a model of a family that we do not know, one that claims nothing."""
+    return FAMILIES.get(_model_type(_folder(read_checkpoint(config).weights)), Family())
+
+
 def family_view(model_type: str, config: ModelConfig) -> View:
     """The view of a model that we have not trained yet: the settings, or else its family's habits."""
     view = replace(FAMILIES[model_type].view if model_type in FAMILIES else View(), **_chosen(config))
     if view.max_pixels is not None and view.max_pixels < view.multiple**2:
         raise UserError(f"max_pixels is {view.max_pixels}, but this model needs {view.multiple**2} or more.")
+    if view.min_pixels and view.max_pixels and view.min_pixels > view.max_pixels:
+        raise UserError(f"min_pixels is {view.min_pixels}, which is more than max_pixels, {view.max_pixels}.")
     return view
 
 
@@ -107,7 +115,11 @@ def _model_type(folder: Path) -> str:
 
 
 def _chosen(config: ModelConfig) -> dict[str, str | int]:
-    settings = {"box_format": config.box_format, "max_pixels": config.max_pixels}
+    settings = {
+        "box_format": config.box_format,
+        "max_pixels": config.max_pixels,
+        "min_pixels": config.min_pixels,
+    }
     return {name: value for name, value in settings.items() if value is not None}
 
 

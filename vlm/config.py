@@ -18,6 +18,8 @@ class ModelConfig:
     """None takes the checkpoint's, or else the family's."""
     max_pixels: PositiveInt | None = None
     """None takes the checkpoint's, or else the family's."""
+    min_pixels: PositiveInt | None = None
+    """Smaller pictures are enlarged to this. None takes the checkpoint's, or else leaves them."""
     shared_prefix: bool = True
     """Encode each image and shared prompt once. False runs every sample on its own."""
     token_budget: PositiveInt = 4096
@@ -37,6 +39,10 @@ class SmallModelConfig:
     vision_layers: PositiveInt = 2
     vocabulary: PositiveInt = 1024
     """At most this many tokens are learnt from the samples' text."""
+    made_to_see: bool = False
+    """Start with larger weights, short rotary wavelengths and white as zero, without which it stays blind."""
+    primer: NonNegativeInt = 0
+    """Pre-train on this many `scattered` diagrams. On harder ones alone, it never finds the wires."""
     seed: NonNegativeInt = 0
 
     def __post_init__(self) -> None:

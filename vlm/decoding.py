@@ -1,164 +1,142 @@
-"""Answers to many prompts about one image: one prefill, then every answer grows as a branch of its tree."""
+"""Answers to many prompts about several images: one prefill, then each answer grows as a branch."""
 
 import random
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import torch
-from transformers import DynamicCache, TopKLogitsWarper, TopPLogitsWarper
+from transformers import DynamicCache
 
-from ..tasks.prompts import STOP
 from .backbone import Backbone
-from .encoding import Prefix
+from .choosing import Chooser, Draft, Request
+from .encoding import NOWHERE, Prefix, Tokens
+from .inputs import NodeRow, plain_inputs, row_inputs, tree_inputs
 from .interface import Sampling
-from .tree import Tokens, Tree, split
+from .tree import Tree, pack
 
-Continuations = Callable[[str], list[str] | None]
-
-
-@dataclass
-class Draft:
-    """An answer that is being written."""
-
-    limit: int
-    continuations: Continuations | None
-    rng: random.Random
-    """Its own, so that an answer does not depend on the others in its batch."""
-    tokens: Tokens = field(default_factory=list)
-    done: bool = False
-
-
-class Chooser:
-    def __init__(self, backbone: Backbone, sampling: Sampling) -> None:
-        self._encoder = backbone.encoder
-        self._banned = backbone.placeholders
-        self._ends = backbone.model.generation_config.eos_token_id
-        self._temperature = sampling.temperature
-        self._warpers: list[Any] = [TopKLogitsWarper(sampling.top_k)] if sampling.top_k else []
-        if sampling.top_p < 1:
-            self._warpers.append(TopPLogitsWarper(sampling.top_p))
-
-    def extend(self, drafts: Sequence[Draft], logits: torch.Tensor) -> None:
-        """Add a token to each draft, given a row of logits for each."""
-        logits = logits.to(torch.float32, copy=True)
-        logits[:, self._banned] = -torch.inf
-        for draft, row in zip(drafts, logits, strict=True):
-            if (allowed := self._allowed(draft)) is not None:
-                kept = row[allowed]
-                row.fill_(-torch.inf)[allowed] = kept
-        chosen = self._sample(drafts, logits) if self._temperature > 0 else logits.argmax(-1)
-        for draft, token in zip(drafts, chosen.tolist(), strict=True):
-            draft.tokens.append(token)
-            draft.done = token in self._ends or len(draft.tokens) >= draft.limit
-
-    def _allowed(self, draft: Draft) -> Tokens | None:
-        if draft.continuations is None:
-            return None
-        written, lead = self._encoder.written(draft.tokens), self._encoder.answer_lead
-        texts = draft.continuations(written.removeprefix(lead))
-        if texts is None:
-            return None
-        owed = "" if draft.tokens else lead
-        return [
-            self._encoder.end if text == STOP else self._encoder.first_token(owed + text)
-            for text in texts or [STOP]
-        ]
-
-    def _sample(self, drafts: Sequence[Draft], logits: torch.Tensor) -> torch.Tensor:
-        logits /= self._temperature
-        for warper in self._warpers:
-            logits = warper(None, logits)
-        cumulative = logits.softmax(-1).cumsum(-1)
-        # Kept clear of 1, so that rounding cannot carry a throw past the last possible token.
-        throws = logits.new_tensor([[draft.rng.random() * (1 - 1e-6)] for draft in drafts])
-        return torch.searchsorted(cumulative, throws * cumulative[:, -1:], right=True)[:, 0]
+# The cache is compacted once no tree still needs more than this share of it.
+_WORTH_COMPACTING = 0.75
 
 
 @dataclass(frozen=True)
-class Request:
-    prompt: Tokens
-    max_new_tokens: int
-    continuations: Continuations | None = None
+class Inquiry:
+    """All that is asked about one image."""
+
+    prefix: Prefix
+    requests: Sequence[Request]
+    seed: int = 0
 
 
 @torch.no_grad()
-def decode(
-    backbone: Backbone, prefix: Prefix, requests: Sequence[Request], sampling: Sampling
-) -> list[list[Tokens]]:
-    """`sampling.count` answers to each request, with their end token unless they ran out of room."""
-    groups = [
+def decode(backbone: Backbone, inquiries: Sequence[Inquiry], sampling: Sampling) -> list[list[list[Tokens]]]:
+    """For each request of each inquiry, `sampling.count` answers, with their end token if they had room."""
+    drafts = [
         [
-            Draft(request.max_new_tokens, request.continuations, random.Random(f"{sampling.seed}/{i}/{k}"))
-            for k in range(sampling.count)
+            [Draft(request, random.Random(f"{inquiry.seed}/{i}/{k}")) for k in range(sampling.count)]
+            for i, request in enumerate(inquiry.requests)
         ]
-        for i, request in enumerate(requests)
+        for inquiry in inquiries
     ]
-    prompts = [request.prompt for request in requests]
     chooser = Chooser(backbone, sampling)
+    shared = backbone.shared_prefix
+    # The plain path has a row for each answer, and a tree has one branch for all answers to a prompt.
+    groups = [own if shared else [[draft] for group in own for draft in group] for own in drafts]
     # One block for all steps, because autocast keeps its copies of the weights only that long.
     with backbone.autocast():
-        if backbone.shared_prefix:
-            prefix = backbone.with_features(prefix)
-            for part in split(prompts, backbone.token_budget, shared_prefix=True):
-                _grow_tree(backbone, prefix, [prompts[i] for i in part], [groups[i] for i in part], chooser)
-        else:
-            rows = [(prompt, draft) for prompt, group in zip(prompts, groups, strict=True) for draft in group]
-            for part in split([prompt for prompt, _ in rows], backbone.token_budget, shared_prefix=False):
-                _generate_rows(backbone, prefix, [rows[i] for i in part], chooser)
-    return [[draft.tokens for draft in group] for group in groups]
+        prefixes = [backbone.with_features(one.prefix) if shared else one.prefix for one in inquiries]
+        branches = [[group[0].request.branch for group in own] for own in groups]
+        for batch in pack(list(map(Tree, prefixes, branches)), backbone.token_budget, shared):
+            write = _grow_trees if shared else _generate_rows
+            write(backbone, batch.trees, [groups[tree][index] for tree, index in batch.sources], chooser)
+    return [[[draft.tokens for draft in group] for group in own] for own in drafts]
 
 
-def _grow_tree(
-    backbone: Backbone, prefix: Prefix, prompts: list[Tokens], groups: list[list[Draft]], chooser: Chooser
-) -> None:
-    """All branches share one key-value cache. `visible` says which of its entries each tip may see."""
-    tree, cache = Tree.of(prompts), DynamicCache()
-    leaves = torch.tensor([path[-1] for path in tree.paths])
-    visible = tree.visible(backbone.device)
-    logits = backbone.model(
-        **backbone.tree_inputs(prefix, tree.tokens, tree.depths, visible),
-        **prefix.image_inputs(backbone.device),
-        logits_to_keep=leaves.to(backbone.device),
-        cache=cache,
-        use_cache=True,
-    ).logits[0]
-    visible, depths = visible[leaves], tree.depths[leaves]
-    growing = [(draft, tip) for tip, group in enumerate(groups) for draft in group]
+@dataclass
+class _Tip:
+    """The last node of the answers that are equal so far."""
+
+    row: int
+    """Of the batch: which tree it belongs to."""
+    logit_row: int
+    drafts: list[Draft]
+
+
+def _grow_trees(backbone: Backbone, trees: list[Tree], groups: list[list[Draft]], chooser: Chooser) -> None:
+    """A tree's branches share one row of the key-value cache. `visible` says which entries a tip sees."""
+    cache = DynamicCache()
+    inputs = tree_inputs(backbone, trees)
+    logits = backbone.model(**inputs.tensors, cache=cache, use_cache=True).logits  # [trees, tips, vocabulary]
+    visible = inputs.visible[:, -logits.shape[1] :]  # [trees, tips, cached nodes]
+    prefixes = [tree.prefix for tree in trees]
+    rows = [row for row, tree in enumerate(trees) for _ in tree.branches]
+    tips = [_Tip(row, at, group) for row, [at], group in zip(rows, inputs.logit_rows, groups, strict=True)]
     while True:
-        chooser.extend([draft for draft, _ in growing], logits[[tip for _, tip in growing]])
-        # Answers that are equal so far keep sharing a tip.
-        tips: dict[tuple[int, int], int] = {}
-        growing = [
-            (draft, tips.setdefault((tip, draft.tokens[-1]), len(tips)))
-            for draft, tip in growing
-            if not draft.done
-        ]
+        logit_rows = [tip.logit_row for tip in tips for _ in tip.drafts]
+        chooser.extend([draft for tip in tips for draft in tip.drafts], logits.flatten(0, 1)[logit_rows])
+        growing = _fork(tips)
         if not growing:
             return
-        parents, tokens = torch.tensor(list(tips)).unbind(1)
-        itself = torch.eye(len(tips), dtype=torch.bool, device=backbone.device)
-        visible = torch.cat([_forget_unseen(cache, visible[parents]), itself], dim=1)
-        depths = depths[parents] + 1
-        inputs = backbone.tree_inputs(prefix, tokens, depths, visible)
-        logits = backbone.model(**inputs, cache=cache, use_cache=True).logits[0]
+        width = max(map(len, growing.values()))
+        # Padding copies a row's first tip, so that it has something to look at.
+        parents = [[tip.logit_row for tip in own[:1] * (width - len(own)) + own] for own in growing.values()]
+        visible = _forget_unseen(cache, list(growing), visible.flatten(0, 1)[torch.tensor(parents)])
+        itself = torch.eye(width, dtype=torch.bool, device=backbone.device).expand(len(growing), -1, -1)
+        visible = torch.cat([visible, itself], dim=2)
+        prefixes = [prefixes[row] for row in growing]
+        step = row_inputs(backbone, list(map(_last_nodes, prefixes, growing.values())), visible)
+        logits = backbone.model(**step, cache=cache, use_cache=True).logits
+        tips = [
+            _Tip(row, (row + 1) * width - len(own) + index, tip.drafts)
+            for row, own in enumerate(growing.values())
+            for index, tip in enumerate(own)
+        ]
 
 
-def _forget_unseen(cache: Any, visible: torch.Tensor) -> torch.Tensor:
-    """Drop finished branches from the cache, once they are enough of it to repay the copying."""
-    seen = visible.any(0)
-    if seen.float().mean() > 0.75:
+def _fork(tips: Sequence[_Tip]) -> dict[int, list[_Tip]]:
+    """The tips after one more token, by row. They still name their parents' logits."""
+    growing: dict[int, list[_Tip]] = {}
+    for tip in tips:
+        by_token: dict[int, list[Draft]] = {}
+        for draft in tip.drafts:
+            if not draft.done:
+                by_token.setdefault(draft.tokens[-1], []).append(draft)
+        for drafts in by_token.values():
+            growing.setdefault(tip.row, []).append(replace(tip, drafts=drafts))
+    return growing
+
+
+def _last_nodes(prefix: Prefix, tips: Sequence[_Tip]) -> NodeRow:
+    drafts = [tip.drafts[0] for tip in tips]
+    return NodeRow(
+        prefix,
+        tokens=np.array([draft.tokens[-1] for draft in drafts]),
+        depths=np.array([len(draft.request.branch.prompt) + len(draft.tokens) - 1 for draft in drafts]),
+        places=np.array([(draft.request.branch.places or [NOWHERE])[-1] for draft in drafts]),
+    )
+
+
+def _forget_unseen(cache: Any, rows: list[int], visible: torch.Tensor) -> torch.Tensor:
+    """Keep only `rows` of the cache, and drop finished branches once they repay the copying."""
+    if len(rows) < len(cache.layers[0].keys):
+        cache.batch_select_indices(torch.tensor(rows, device=visible.device))
+    seen = visible.any(1)  # [trees, cached nodes]
+    most = int(seen.sum(1).max())
+    if most > _WORTH_COMPACTING * seen.shape[1]:
         return visible
-    for layer in cache.layers:
-        layer.keys, layer.values = layer.keys[:, :, seen], layer.values[:, :, seen]
-    return visible[:, seen]
+    kept = seen.argsort(dim=1, stable=True)[:, None, -most:]  # [trees, 1, most]
+    for layer in cache.layers:  # [trees, heads, cached nodes, head size]
+        layer.keys = layer.keys.take_along_dim(kept[..., None], dim=2)
+        layer.values = layer.values.take_along_dim(kept[..., None], dim=2)
+    return visible.take_along_dim(kept, dim=2)
 
 
 def _generate_rows(
-    backbone: Backbone, prefix: Prefix, rows: list[tuple[Tokens, Draft]], chooser: Chooser
+    backbone: Backbone, trees: list[Tree], groups: list[list[Draft]], chooser: Chooser
 ) -> None:
     """The plain path: transformers' `generate`, made to take the tokens that `chooser` picks."""
-    drafts = [draft for _, draft in rows]
+    drafts = [draft for [draft] in groups]
 
     def force(_: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
         growing = [row for row, draft in enumerate(drafts) if not draft.done]
@@ -169,11 +147,11 @@ def _generate_rows(
         forced[range(len(drafts)), tokens] = 0
         return forced
 
+    rows = [(tree.prefix, branch) for tree in trees for branch in tree.branches]
     backbone.model.generate(
-        **backbone.row_inputs([(prefix, prompt) for prompt, _ in rows], pad_left=True),
-        **prefix.image_inputs(backbone.device, len(rows)),
+        **plain_inputs(backbone, rows, pad_left=True),
         logits_processor=[force],
-        max_new_tokens=max(draft.limit for draft in drafts),
+        max_new_tokens=max(draft.request.max_new_tokens for draft in drafts),
         do_sample=False,
         use_cache=True,
     )

@@ -2,14 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import lru_cache
+from itertools import chain, repeat
+from typing import Any, NamedTuple
 
 import torch
 from PIL import Image
-from transformers.modeling_outputs import BaseModelOutputWithPooling
 
+from ..data.diagram import Point
+from ..tasks.prompts import Prompt
 from .view import View
 
+Tokens = list[int]
+Node = tuple[int, Point]
+"""A token, and the place in the picture that it points at."""
+
+NOWHERE = (-1.0, -1.0)
 _SLOT = "SLOT7F3A"
 
 
@@ -17,7 +25,7 @@ _SLOT = "SLOT7F3A"
 class Prefix:
     """The start of every prompt about one image, or about none."""
 
-    ids: list[int]
+    ids: Tokens
     lead: str
     """The template's text between `ids` and the prompt, which is tokenised with the prompt."""
     token_types: dict[str, torch.Tensor] = field(default_factory=dict)
@@ -33,14 +41,24 @@ class Prefix:
         grid = {name: value for name, value in self.pixels.items() if not name.startswith("pixel_")}
         return replace(self, pixels=grid, features=features)
 
-    def image_inputs(self, device: torch.device, copies: int = 1) -> dict[str, Any]:
-        inputs: dict[str, Any] = {
-            name: torch.cat([value.to(device)] * copies) for name, value in self.pixels.items()
-        }
-        if self.features is not None:
-            features: Any = [self.features.to(device)] * copies
-            inputs["mm_encoder_outputs"] = {"image": BaseModelOutputWithPooling(pooler_output=features)}
-        return inputs
+
+class Branch(NamedTuple):
+    prompt: Tokens
+    """With its prefix."""
+    answer: Tokens
+    places: Sequence[Point] = ()
+    """Where the prompt's last tokens point. The answer stays at the last of them."""
+
+    @property
+    def inputs(self) -> Tokens:
+        """Nothing is predicted from an answer's last token."""
+        return self.prompt + self.answer[:-1]
+
+    def nodes(self, after: int) -> list[Node]:
+        """The inputs, less the first `after`."""
+        unplaced = [NOWHERE] * (len(self.prompt) - after - len(self.places))
+        places = chain(unplaced, self.places, repeat(self.places[-1] if self.places else NOWHERE))
+        return list(zip(self.inputs[after:], places, strict=False))
 
 
 class Encoder:
@@ -59,8 +77,11 @@ class Encoder:
         self._image_head = self._template(
             [{"role": "user", "content": [{"type": "image"}, *question["content"]]}]
         ).split(_SLOT)[0]
-        closers = [i for i in self._markup_ids(ending) if i in self.tokenizer.added_tokens_decoder]
+        self._markup = set(self.tokenizer.added_tokens_decoder)
+        closers = [i for i in self._markup_ids(ending) if i in self._markup]
         self.end: int = closers[0] if closers else self.tokenizer.eos_token_id
+        # Most texts come again and again: numbers, answers, and the tasks' own words.
+        self._text_ids = lru_cache(2**14)(self._tokenise)
         self._first_tokens: dict[str, int] = {}
 
     def resize(self, image: Image.Image) -> Image.Image:
@@ -79,8 +100,7 @@ class Encoder:
             )
             ids = inputs.pop("input_ids")[0].tolist()
             del inputs["attention_mask"]
-        markup = self.tokenizer.added_tokens_decoder
-        length = max((i + 1 for i, token in enumerate(ids) if token in markup), default=0)
+        length = max((i + 1 for i, token in enumerate(ids) if token in self._markup), default=0)
         return Prefix(
             ids[:length],
             self.tokenizer.decode(ids[length:]),
@@ -88,13 +108,19 @@ class Encoder:
             pixels={k: v for k, v in inputs.items() if not k.endswith("token_type_ids")},
         )
 
-    def prompts(self, prefix: Prefix, texts: Sequence[str]) -> list[list[int]]:
-        return [
-            prefix.ids + ids + self._tail for ids in self._text_ids([prefix.lead + text for text in texts])
-        ]
-
-    def answers(self, texts: Sequence[str]) -> list[list[int]]:
-        return [[*ids, self.end] for ids in self._text_ids([self.answer_lead + text for text in texts])]
+    def branch(self, prefix: Prefix, prompt: Prompt, answer: str | None = None) -> Branch:
+        written = [] if answer is None else [*self._text_ids(self.answer_lead + answer), self.end]
+        if not prompt.pointers:
+            return Branch(prefix.ids + self._text_ids(prefix.lead + prompt.text) + self._tail, written)
+        ids = prefix.ids + self._text_ids(prefix.lead + prompt.shared)
+        places: list[Point] = []
+        # Each is tokenised apart, so that no token spans two places.
+        for pointer in prompt.pointers:
+            tokens = self._text_ids(pointer.text)
+            ids += tokens
+            places += [(pointer.x, pointer.y)] * len(tokens)
+        rest = self._text_ids(prompt.own) + self._tail
+        return Branch(ids + rest, written, places + places[-1:] * len(rest))
 
     def written(self, tokens: Sequence[int]) -> str:
         """The text of an answer so far, with the template's `answer_lead`."""
@@ -106,7 +132,7 @@ class Encoder:
     def first_token(self, text: str) -> int:
         if text not in self._first_tokens:
             # SentencePiece starts a text with a token that writes nothing.
-            self._first_tokens[text] = next(i for i in self._text_ids([text])[0] if self.written([i]))
+            self._first_tokens[text] = next(i for i in self._text_ids(text) if self.written([i]))
         return self._first_tokens[text]
 
     def _template(self, messages: list[dict], **options: bool) -> str:
@@ -115,8 +141,6 @@ class Encoder:
     def _markup_ids(self, text: str) -> list[int]:
         return self.tokenizer(text, add_special_tokens=False)["input_ids"]
 
-    def _text_ids(self, texts: list[str]) -> list[list[int]]:
+    def _tokenise(self, text: str) -> Tokens:
         """A name or question that spells a special token, such as "<image>", stays text."""
-        if not texts:
-            return []
-        return self.tokenizer(texts, add_special_tokens=False, split_special_tokens=True)["input_ids"]
+        return self.tokenizer(text, add_special_tokens=False, split_special_tokens=True)["input_ids"]

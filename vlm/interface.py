@@ -24,8 +24,6 @@ class Sampling:
 
     temperature: float = 0.0
     top_p: float = 1.0
-    top_k: int = 0
-    """0 keeps every token."""
     count: int = 1
     """Answers to each query."""
     seed: int = 0

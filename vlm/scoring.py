@@ -1,17 +1,18 @@
-"""Log-probabilities of given answers: one forward pass for a whole tree of samples."""
+"""Log-probabilities of given answers, in one forward pass for whole trees of samples."""
 
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from PIL import Image
-from torch.nn.utils.rnn import pad_sequence
 
+from ..tasks.prompts import Prompt
 from .backbone import Backbone
-from .encoding import Prefix
-from .tree import Tokens, Tree, split
+from .encoding import Branch
+from .inputs import plain_inputs, tree_inputs
+from .tree import Tree
 
 logger = logging.getLogger(__name__)
 
@@ -23,35 +24,19 @@ _SAMPLES = {
 }
 
 
-class Branch(NamedTuple):
-    prompt: Tokens
-    answer: Tokens
-
-    @property
-    def inputs(self) -> Tokens:
-        """Nothing is predicted from an answer's last token."""
-        return self.prompt + self.answer[:-1]
-
-
 @dataclass(frozen=True)
 class BranchScores:
-    """One row for each branch, padded with zeros."""
+    """Each is [branches, longest answer], padded with zeros."""
 
     log_probs: torch.Tensor
     mask: torch.Tensor
     entropy: torch.Tensor | None
 
 
-def passes(backbone: Backbone, branches: Sequence[Branch]) -> list[list[int]]:
-    """Which branches go through the model together."""
-    return split([branch.inputs for branch in branches], backbone.token_budget, backbone.shared_prefix)
-
-
 def score(
     backbone: Backbone,
     model: Any,
-    prefix: Prefix,
-    branches: Sequence[Branch],
+    trees: Sequence[Tree],
     *,
     temperature: float = 1.0,
     entropy: bool = False,
@@ -59,20 +44,22 @@ def score(
 ) -> BranchScores:
     """Run `model`, which is the backbone's, a wrapper around it, or a reference copy.
 
-    With `always_run_vision`, text-only branches get a blank image beside them, which none of them sees.
+    With `always_run_vision`, text-only trees get a blank image beside them, which none of them sees.
     Under ZeRO-3, a rank that skipped the tower would leave the others waiting for its weights.
     """
-    blank = backbone.blank if always_run_vision and not prefix.has_image else None
-    lay_out = _as_tree if backbone.shared_prefix else _as_rows
-    inputs, places = lay_out(backbone, prefix, branches, blank)
+    answers = [branch.answer for tree in trees for branch in tree.branches]
+    if always_run_vision and not any(tree.prefix.has_image for tree in trees):
+        blank = backbone.blank
+        trees = [*trees, Tree(blank, [Branch([*blank.ids, backbone.encoder.end], [])])]
+    inputs, logit_rows = (_as_trees if backbone.shared_prefix else _as_rows)(backbone, trees)
     with backbone.autocast():
-        logits = model(**inputs, use_cache=False).logits.flatten(0, 1)
+        logits = model(**inputs, use_cache=False).logits.flatten(0, 1)  # [kept nodes, vocabulary]
     if temperature != 1:
         logits = logits.float() / temperature
     distributions = logits.log_softmax(-1, dtype=torch.float32)
-    where = padded(places, backbone.device)
-    mask = padded([[1] * len(branch.answer) for branch in branches], backbone.device)
-    log_probs = distributions[where, padded([branch.answer for branch in branches], backbone.device)] * mask
+    where = padded(logit_rows[: len(answers)], backbone.device)  # [branches, longest answer]
+    mask = padded([[1] * len(answer) for answer in answers], backbone.device)
+    log_probs = distributions[where, padded(answers, backbone.device)] * mask
     if not entropy:
         return BranchScores(log_probs, mask, None)
     # In slices, as a whole copy of the distributions can take gigabytes.
@@ -81,51 +68,38 @@ def score(
 
 
 def padded(rows: Sequence[Sequence[float]], device: torch.device) -> torch.Tensor:
-    return pad_sequence([torch.tensor(row) for row in rows], batch_first=True).to(device)
+    width = max(map(len, rows))
+    return torch.tensor([[*row, *[0] * (width - len(row))] for row in rows], device=device)
 
 
-def _as_tree(
-    backbone: Backbone, prefix: Prefix, branches: Sequence[Branch], blank: Prefix | None
-) -> tuple[dict[str, Any], list[list[int]]]:
+def _as_trees(backbone: Backbone, trees: Sequence[Tree]) -> tuple[dict[str, Any], list[list[int]]]:
     """The model's inputs, and for each answer token the row of the logits that predicts it."""
-    tree = Tree.of([branch.inputs for branch in branches] + ([blank.ids] if blank else []))
-    nodes = [path[len(branch.prompt) - 1 :] for branch, path in zip(branches, tree.paths, strict=False)]
-    rows = {node: row for row, node in enumerate(sorted(set().union(*nodes)))}
-    inputs = {
-        **backbone.tree_inputs(prefix, tree.tokens, tree.depths, tree.visible(backbone.device)),
-        **(blank or prefix).image_inputs(backbone.device),
-        "logits_to_keep": torch.tensor(list(rows), device=backbone.device),
-    }
-    return inputs, [[rows[node] for node in path] for path in nodes]
+    inputs = tree_inputs(backbone, trees)
+    return inputs.tensors, inputs.logit_rows
 
 
-def _as_rows(
-    backbone: Backbone, prefix: Prefix, branches: Sequence[Branch], blank: Prefix | None
-) -> tuple[dict[str, Any], list[list[int]]]:
-    rows = [(prefix, branch.inputs) for branch in branches] + ([(blank, blank.ids)] if blank else [])
-    first = min(len(branch.prompt) for branch in branches) - 1
-    kept = max(len(tokens) for _, tokens in rows) - first
-    inputs = {
-        **backbone.row_inputs(rows, pad_left=False),
-        **(blank.image_inputs(backbone.device) if blank else prefix.image_inputs(backbone.device, len(rows))),
-        "logits_to_keep": kept,
-    }
-    starts = (row * kept + len(branch.prompt) - 1 - first for row, branch in enumerate(branches))
-    return inputs, [list(range(at, at + len(b.answer))) for at, b in zip(starts, branches, strict=True)]
+def _as_rows(backbone: Backbone, trees: Sequence[Tree]) -> tuple[dict[str, Any], list[list[int]]]:
+    rows = [(tree.prefix, branch) for tree in trees for branch in tree.branches]
+    first = min(len(branch.prompt) for _, branch in rows) - 1
+    kept = max(len(branch.inputs) for _, branch in rows) - first
+    logit_rows = []
+    for row, (_, branch) in enumerate(rows):
+        start = row * kept + len(branch.prompt) - 1 - first
+        logit_rows.append(list(range(start, start + len(branch.answer))))
+    return plain_inputs(backbone, rows, pad_left=False) | {"logits_to_keep": kept}, logit_rows
 
 
 @torch.no_grad()
 def tree_gap(backbone: Backbone, model: Any, sharded: bool = False) -> float:
-    """The mean difference between the two paths' log-probabilities, for two samples about a test image."""
-    prefix = backbone.encoder.prefix(Image.linear_gradient("L").convert("RGB").resize((168, 112)))
+    """The start-up check: how far a tree's log-probabilities lie from the plain path's, on this device."""
+    encoder = backbone.encoder
+    prefix = encoder.prefix(Image.linear_gradient("L").convert("RGB").resize((168, 112)))
     if not sharded:
         prefix = backbone.with_features(prefix)
-    prompts = backbone.encoder.prompts(prefix, list(_SAMPLES))
-    branches = list(map(Branch, prompts, backbone.encoder.answers(list(_SAMPLES.values()))))
-    tree, plain = (
-        score(replace(backbone, shared_prefix=on), model, prefix, branches) for on in (True, False)
-    )
-    return float((tree.log_probs - plain.log_probs).abs().sum() / tree.mask.sum())
+    branches = [encoder.branch(prefix, Prompt("qa", "", text), answer) for text, answer in _SAMPLES.items()]
+    shared = score(replace(backbone, shared_prefix=True), model, [Tree(prefix, branches)])
+    plain = score(replace(backbone, shared_prefix=False), model, [Tree(prefix, branches)])
+    return float((shared.log_probs - plain.log_probs).abs().sum() / shared.mask.sum())
 
 
 def fall_back_if_wrong(backbone: Backbone, gap: float) -> None:

@@ -57,6 +57,11 @@ class ServedModel:
         sampling: Sampling = GREEDY,
         adapter: str | None = None,
     ) -> list[list[str]]:
+        if any(query.prompt.pointers for query in queries):
+            raise UserError(
+                "this model was trained with prompts.pointers, whose positions no server can give it: "
+                "leave out --base-url to run it here"
+            )
         shown = [image.resize(self.view.resized(image.size), Image.Resampling.BICUBIC)] if image else []
         chats = [
             Chat(
@@ -171,7 +176,7 @@ def _without_checkpoints_defaults(sampling: Sampling) -> dict[str, float]:
     """Qwen's penalty works against the repeated commas and digits of a list, and its top-k is 1."""
     # `transformers serve` takes its repetition penalty from `frequency_penalty`.
     penalties = {"repetition_penalty": 1.0, "frequency_penalty": 0.0}
-    return penalties | ({"top_k": sampling.top_k or -1} if sampling.temperature else {})
+    return penalties | ({"top_k": -1} if sampling.temperature else {})
 
 
 def _answer(reply: Reply) -> str:

@@ -39,8 +39,10 @@ def build_small_model(config: SmallModelConfig, texts: Iterable[str], out: Path)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(config.seed)
         Qwen2_5_VLForConditionalGeneration(_architecture(config, tokenizer)).save_pretrained(out)
+    # With white at zero, only ink reaches the tower.
+    levels: dict[str, Any] = {"image_mean": [1.0] * 3, "image_std": [1.0] * 3} if config.made_to_see else {}
     Qwen2_5_VLProcessor(
-        Qwen2VLImageProcessor(), tokenizer, Qwen2VLVideoProcessor(), chat_template=_CHAT_TEMPLATE
+        Qwen2VLImageProcessor(**levels), tokenizer, Qwen2VLVideoProcessor(), chat_template=_CHAT_TEMPLATE
     ).save_pretrained(out)
     return out
 
@@ -63,7 +65,9 @@ def _architecture(config: SmallModelConfig, tokenizer: Any) -> Qwen2_5_VLConfig:
     ids = {name: tokenizer.convert_tokens_to_ids(token) for name, token in _SPECIAL_TOKENS.items()}
     frequencies = config.hidden_size // config.heads // 2
     spatial = frequencies * 3 // 8
+    spread = 0.06 if config.made_to_see else 0.02
     text = {
+        "initializer_range": spread,
         "vocab_size": len(tokenizer),
         "hidden_size": config.hidden_size,
         "intermediate_size": 3 * config.hidden_size,
@@ -72,7 +76,8 @@ def _architecture(config: SmallModelConfig, tokenizer: Any) -> Qwen2_5_VLConfig:
         "num_key_value_heads": config.heads // 2 if config.heads % 2 == 0 else config.heads,
         "rope_parameters": {
             "rope_type": "default",
-            "rope_theta": 10_000.0,
+            # A picture is a few tokens wide, and the usual wavelengths cannot tell its columns apart.
+            "rope_theta": 8.0 if config.made_to_see else 10_000.0,
             "mrope_section": [frequencies - 2 * spatial, spatial, spatial],
         },
         "bos_token_id": ids.pop("bos_token_id"),
@@ -80,6 +85,7 @@ def _architecture(config: SmallModelConfig, tokenizer: Any) -> Qwen2_5_VLConfig:
         "pad_token_id": tokenizer.pad_token_id,
     }
     vision = {
+        "initializer_range": spread,
         "depth": config.vision_layers,
         "hidden_size": config.vision_hidden_size,
         "intermediate_size": 3 * config.vision_hidden_size,

@@ -13,11 +13,17 @@ class View:
     """None leaves the image at its own size."""
     multiple: int = 1
     """Both sides of the resized image are whole numbers of this: a merged patch, or a tile."""
+    min_pixels: int | None = None
+    """A smaller image is enlarged to this."""
 
     def resized(self, size: tuple[int, int]) -> tuple[int, int]:
         """The width and height at which the model sees an image of this size."""
-        step, budget = self.multiple, self.max_pixels
+        step = self.multiple
+        budget = self.max_pixels
         columns, rows = (max(1, round(side / step)) for side in size)
+        if self.min_pixels and columns * rows * step**2 < self.min_pixels:
+            growth = math.sqrt(self.min_pixels / (size[0] * size[1]))
+            columns, rows = (math.ceil(side * growth / step) for side in size)
         if budget is not None and columns * rows * step**2 > budget:
             shrink = math.sqrt(size[0] * size[1] / budget)
             cells = max(1, budget // step**2)

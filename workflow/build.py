@@ -41,7 +41,7 @@ def build_workflow(
             choice = "--names vlm" if names == "vlm" else f"--reasoner {reasoner}"
             raise UserError(f"{choice} needs a vision-language model; name one with --model")
         return Workflow(perception, tracing)
-    knowledge = VlmKnowledge(model, votes, prompts.graph, prompts.reason, max_new_tokens)
+    knowledge = VlmKnowledge(model, votes, prompts.graph, prompts.reason, max_new_tokens, prompts.pointers)
     if reasoner == "end_to_end":
         return Workflow(EndToEndPerception(model), None, knowledge, model)
     if names == "vlm":

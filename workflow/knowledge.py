@@ -10,7 +10,7 @@ from PIL import Image
 from ..data.diagram import Diagram, Question
 from ..runtime.errors import UserError
 from ..tasks.answers import Unparsable, parse_qa
-from ..tasks.prompts import ANSWER_MARK, Prompt, qa_prompt
+from ..tasks.prompts import ANSWER_MARK, Prompt, pointing_at_names, qa_prompt
 from ..vlm.interface import GREEDY, Model, Query, Sampling
 from .answer_log import AnswerLog, Problem
 from .questions import allowed_answers, bare_answer
@@ -43,6 +43,7 @@ class VlmKnowledge:
     reason: bool = True
     max_new_tokens: int = 1024
     """Room for the reasoning."""
+    pointers: bool = False
 
     def answer(self, image: Image.Image | None, diagram: Diagram, log: AnswerLog) -> Sequence[Question]:
         questions = dict(enumerate(diagram.questions))
@@ -61,6 +62,8 @@ class VlmKnowledge:
         log: AnswerLog,
     ) -> dict[int, Question]:
         prompts = [qa_prompt(q, diagram if self.graph else None, reason) for q in questions.values()]
+        if self.pointers:
+            prompts = [pointing_at_names(prompt, diagram) for prompt in prompts]
         tokens = self.max_new_tokens if reason else _BARE_ANSWER_TOKENS
         queries = [
             Query(replace(prompt, choices=prompt.choices or allowed_answers(question)), tokens)

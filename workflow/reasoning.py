@@ -47,7 +47,8 @@ class VlmReasoning:
         self, image: Image.Image, diagram: Diagram, sources: Iterable[int], log: AnswerLog
     ) -> dict[int, list[int]]:
         """The targets of those `sources` for which the model gave a usable answer."""
-        every = connection_prompts(diagram.boxes, self.model.view.frame(image.size), self.prompts.neighbours)
+        traced = self.tracing.tracer.candidates(image, diagram.boxes) if self.prompts.candidates else ()
+        every = connection_prompts(diagram.boxes, self.model.view.frame(image.size), self.prompts, traced)
         prompts = {source: every[source] for source in sources}
         queries = [Query(prompt, _list_tokens(diagram)) for prompt in prompts.values()]
         answers = self.model.answer(_shown(image, diagram, self.prompts.marks), queries, adapter="connection")

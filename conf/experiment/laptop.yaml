@@ -1,14 +1,26 @@
 # @package _global_
-# A small Qwen2.5-VL learns from simple synthetic diagrams on a CPU. Nothing is downloaded.
+# A small Qwen2.5-VL learns from random weights to read arrows, on a CPU. Nothing is downloaded.
 run: {dir: runs/laptop}
+stages: [sft, mine, grpo, lora, eval]
 data:
-  synthetic: 1200
-  synthetic_val: 100
-  per_diagram: {listing: 1, localization: 2, qa: 1}
-synth: {style: simple, languages: [en]}
-prompts: {graph: false, reason: false}
-detector: {synthetic: 300, image_size: 160, epochs: 8, plain_epochs: 3}
-sft: {learning_rate: 1.0e-3, epochs: 5, diagrams_per_device: 4, log_steps: 10}
-mine: {diagrams: 300, max_samples: 600}
-grpo: {learning_rate: 3.0e-5, diagrams_per_device: 4, epochs: 2, max_new_tokens: 24}
-lora: {learning_rate: 1.0e-3, max_steps: 100, diagrams_per_device: 4, rank: 8, alpha: 16, log_steps: 10}
+  synthetic: 3000
+  synthetic_val: 300
+  per_diagram: {listing: 0, localization: 0}
+synth: {style: scattered, languages: [en], questions: 2}
+prompts: {pointers: true, graph: false, reason: false}
+model: {dtype: auto}
+small: {made_to_see: true, hidden_size: 96, layers: 3, heads: 3, vision_hidden_size: 48, vision_layers: 1, vocabulary: 400}
+# SFT would solve this data. It stops short, so that GRPO has something to learn.
+sft:
+  optimizer: muon
+  learning_rate: 3.0e-3
+  schedule: constant
+  epochs: 3
+  task_weights: {qa: 3}
+  diagrams_per_device: 8
+  validations: 45
+  stop_at_loss: 0.17
+  log_steps: 10
+mine: {diagrams: 2000, attempts: 4, shares: {listing: 0, localization: 0, connection: 0.8, qa: 0.2}}
+grpo: {optimizer: muon, learning_rate: 1.0e-3, schedule: linear, diagrams_per_device: 16, max_new_tokens: 10, log_steps: 5}
+lora: {learning_rate: 3.0e-3, max_steps: 150, diagrams_per_device: 8, rank: 8, alpha: 16, log_steps: 10}

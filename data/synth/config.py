@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ...runtime.errors import UserError
 
-STYLES = ("rich", "clean", "simple")
+STYLES = ("rich", "clean", "simple", "scattered", "free")
 LANGUAGES = ("en", "zh")
 FAMILIES = ("control", "power", "rf", "pll", "conversion", "dsp", "decoding", "soc", "network")
 """The paper's seven domains, then two kinds of diagram that belong to none."""
@@ -14,7 +14,7 @@ MOST_COMPONENTS = 250
 @dataclass(frozen=True)
 class SynthConfig:
     style: str = "rich"
-    """`rich` varies everything; `clean` is a crisp textbook figure; `simple` is 3 to 6 plain blocks."""
+    """`rich` varies everything, `clean` is a crisp textbook figure, and the others are a few plain blocks."""
     min_components: int = 4
     max_components: int = 25
     families: tuple[str, ...] = FAMILIES

@@ -1,6 +1,7 @@
 """From a seed to a picture and its labels."""
 
 import io
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,7 @@ from .drawing import Drawing, draw
 from .look import Look, random_look
 from .parts import SIGNALS
 from .plan import Plan
+from .scattered import draw_free, draw_scattered
 from .simple import draw_simple
 
 _SYSTEMS: dict[str, tuple[Callable[[Random], Plan], ...]] = {
@@ -31,20 +33,24 @@ _SYSTEMS: dict[str, tuple[Callable[[Random], Plan], ...]] = {
 }
 # Arbitrary networks have the most varied wiring, so they teach a model the most.
 _WEIGHTS = {"network": 6, "conversion": 3, "control": 2, "pll": 2, "dsp": 2}
+_PLAIN_STYLES = {"simple": draw_simple, "scattered": draw_scattered, "free": draw_free}
 _DEFAULT = SynthConfig()
 
 
 def generate(seed: int, config: SynthConfig = _DEFAULT) -> tuple[Image.Image, Diagram]:
     """An RGB picture and its exact labels. The same seed and config always give the same pair."""
     rng = Random(seed)
-    drawing = draw_simple(rng) if config.style == "simple" else _draw_system(config, rng)
+    drawing = _PLAIN_STYLES[config.style](rng) if config.style in _PLAIN_STYLES else _draw_system(config, rng)
     image = wear(drawing.image, drawing.viewport.scale, rng) if config.style == "rich" else drawing.image
     diagram = drawing.diagram()
     if config.questions:
         from .qa.ask import about_drawing
 
-        questions = about_drawing(drawing, diagram, config.questions, rng.choice(config.languages), rng)
-        diagram = replace(diagram, questions=questions)
+        questions = about_drawing(drawing, diagram, sys.maxsize, rng.choice(config.languages), rng)
+        if config.style in ("scattered", "free"):
+            # These are for a small model to learn to see in minutes, and matching options is another skill.
+            questions = tuple(question for question in questions if not question.options)
+        diagram = replace(diagram, questions=questions[: config.questions])
     return image.convert("RGB"), diagram
 
 

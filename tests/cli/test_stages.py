@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from diagramnet.cli.main import main
+from diagramnet.runtime.tracking import read_metrics
 from diagramnet.vlm.checkpoint import read_checkpoint
 from diagramnet.vlm.config import ModelConfig
 
@@ -81,9 +82,11 @@ def smoke(tmp_path_factory):
 def test_the_smoke_preset_scores_every_phase_and_is_not_run_twice(smoke):
     run, overrides, printed = smoke
     scores = json.loads((run / "scores.json").read_bytes())
-    assert list(scores) == ["base", "sft", "grpo", "lora"]
+    assert list(scores) == ["base", "sft", "grpo", "lora", "blank"]
     assert all(phase.keys() >= SCORE_KEYS and phase["S1"] == 1 for phase in scores.values())
     assert printed.startswith("Scores: 2 diagrams of synthetic val, mode workflow, labelled boxes")
+    assert "than the layout rule" in printed
+    assert (run / "summary.png").exists()
     again = diagramnet("pipeline", *overrides)
     assert again.stdout == printed
     assert "starting" not in again.stderr
@@ -123,17 +126,28 @@ def test_a_run_recognises(smoke, tmp_path):
 
 
 @pytest.mark.slow
-def test_sft_visibly_learns(tmp_path):
+def test_a_tiny_model_learns_to_see_and_grpo_raises_its_reward_on_unseen_diagrams(tmp_path):
     brief = [
-        "data.synthetic=300",
-        "data.synthetic_val=30",
-        "sft.epochs=2",
-        "sft.diagrams_per_device=2",
-        "stages=[sft,eval]",
+        "data.synthetic=1500",
+        "data.synthetic_val=60",
+        "synth.questions=0",
+        "sft.stop_at_loss=0.35",
+        "mine.diagrams=800",
+        "stages=[sft,mine,grpo,eval]",
+        "eval.phases=[grpo]",
     ]
     assert main(["pipeline", "experiment=laptop", f"run.dir={tmp_path}", "tracking=disabled", *brief]) == 0
     scores = json.loads((tmp_path / "scores.json").read_bytes())
-    assert scores["sft"]["S3"] >= scores["base"]["S3"] + 0.1
+    assert scores["grpo"]["S3"] > scores["blank"]["S3"] + 0.2
+    first, *_, last = (row["val/reward"] for row in read_metrics(tmp_path / "grpo") if "val/reward" in row)
+    assert last > first + 0.02
+
+
+@pytest.mark.parametrize("other", ["grpo.backend=verl", "grpo.rollouts=vllm", "model.shared_prefix=false"])
+def test_pointers_are_refused_where_positions_cannot_be_given(other, tmp_path, capsys):
+    assert main(["pipeline", "experiment=laptop", f"run.dir={tmp_path}/run", other]) == 2
+    assert "prompts.pointers" in capsys.readouterr().err
+    assert not (tmp_path / "run").exists()
 
 
 @pytest.mark.slow

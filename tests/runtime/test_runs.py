@@ -2,8 +2,10 @@ import json
 
 import pytest
 
+from diagramnet.runtime.atomic import write_json
 from diagramnet.runtime.errors import UserError
 from diagramnet.runtime.runs import RunFolder, StageRecord, open_run
+from diagramnet.runtime.versions import write_versioned
 
 
 def finish(run, stage, key, status="finished", **inputs):
@@ -52,3 +54,33 @@ def test_a_newer_or_damaged_run_is_left_alone(tmp_path, content, message):
     with pytest.raises(UserError, match=message):
         RunFolder(tmp_path).create()
     assert (tmp_path / "run.json").read_text() == content
+
+
+@pytest.fixture
+def three_phases(tmp_path):
+    run = RunFolder(tmp_path)
+    finish(run, "sft", "a")
+    finish(run, "grpo", "b", sft="a")
+    finish(run, "lora", "c", grpo="b")
+    return run
+
+
+@pytest.mark.parametrize(("split", "expected"), [(None, "sft"), ("val", "sft"), ("public", "lora")])
+def test_a_run_stands_for_its_best_phase_but_is_never_chosen_on_a_test_split(three_phases, split, expected):
+    run = three_phases
+    merits = {"base": 0.9, "sft": 0.8, "grpo": 0.7, "lora": 0.8, "blank": 0.9}
+    write_json(run.path / "scores.json", {name: {"final_score": merit} for name, merit in merits.items()})
+    settings = {"eval": {"split": split, "blank": False}}
+    inputs = {"sft": "a", "grpo": "b", "lora": "c"}
+    run.write_record("eval", StageRecord("finished", "d", settings, inputs, {"data": {"val_split": "val"}}))
+    assert open_run(run.path).model == run.path / expected / "model"
+
+
+@pytest.mark.parametrize(
+    ("grpo", "lora", "expected"), [(0.4, 0.6, "sft"), (0.6, 0.4, "grpo"), (0.6, 0.6, "lora")]
+)
+def test_without_scores_a_phase_counts_only_if_its_own_validation_rose(three_phases, grpo, lora, expected):
+    run = three_phases
+    write_versioned(run.path / "grpo" / "validation.json", {"start": 0.5, "best": grpo})
+    write_versioned(run.path / "lora" / "qa" / "validation.json", {"start": 0.5, "best": lora})
+    assert open_run(run.path).model == run.path / expected / "model"

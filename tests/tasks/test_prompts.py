@@ -2,10 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from diagramnet.data.diagram import Box, Edge, Question
+from diagramnet.data.diagram import Box, Component, Diagram, Edge, Question
 from diagramnet.data.geometry import iou_matrix
 from diagramnet.tasks import answers, prompts
 from diagramnet.tasks.answers import Unparsable
+from diagramnet.tasks.config import PromptConfig
 from diagramnet.tasks.frame import BoxFrame
 
 FRAME = BoxFrame((800, 400))
@@ -27,10 +28,10 @@ def test_a_diagrams_connection_prompts_differ_only_at_the_end():
 def test_neighbours_are_the_nearest_in_line_on_each_side():
     corners = [(0, 0), (130, 50), (200, 0), (0, 100)]
     boxes = [Box(x, y, x + 20, y + 20) for x, y in corners]
-    asked = prompts.connection_prompts(boxes, FRAME, neighbours=True)
+    asked = prompts.connection_prompts(boxes, FRAME, PromptConfig(neighbours=True))
     assert asked[0].own == " 1 (nearest right 3 below 4)"
     assert asked[2].own == " 3 (nearest left 1 below 2)"
-    assert prompts.connection_prompts(boxes[:1], FRAME, neighbours=True)[0].own == " 1"
+    assert prompts.connection_prompts(boxes[:1], FRAME, PromptConfig(neighbours=True))[0].own == " 1"
 
 
 @pytest.mark.parametrize(
@@ -127,3 +128,23 @@ def test_end_to_end_answers():
     for broken in ("", "{}", "[1]", text[:-20], text.replace("100, 100", "100, 0")):
         with pytest.raises(Unparsable):
             answers.parse_end_to_end(broken, FRAME)
+
+
+def test_a_question_can_list_the_tracers_wires():
+    boxes = [Box(x, 0, x + 50, 50) for x in (0, 100, 200)]
+    traced = [Edge(0, 2, 0.31), Edge(0, 1, 0.97)]
+    first, second, _ = prompts.connection_prompts(boxes, FRAME, PromptConfig(candidates=True), traced)
+    assert (first.own, first.suggestion) == (" 1 (traced 2=97% 3=31%, so 2)", "2")
+    assert (second.own, second.suggestion) == (" 2 (traced, so 0)", "0")
+
+
+def test_a_question_points_at_the_first_component_that_it_names():
+    parts = (
+        Component("A", Box(0, 0, 20, 20)),
+        Component("ADC", Box(60, 0, 100, 20)),
+        Component("ADC 2", Box(0, 40, 20, 60)),
+    )
+    asked = prompts.qa_prompt(Question("fill_in_the_blank", "Does ADC 2 feed A?"))
+    pointing = prompts.pointing_at_names(asked, Diagram(parts, size=(100, 100)))
+    assert (pointing.text, pointing.pointers) == (asked.text, (("ADC 2", 0.1, 0.5),))
+    assert prompts.pointing_at_names(asked, Diagram(size=(100, 100))) == asked

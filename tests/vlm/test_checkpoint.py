@@ -78,3 +78,11 @@ def test_an_edited_view_is_not_guessed_at(tmp_path, old, new):
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(UserError, match=r"diagramnet\.json: view\."):
         read_view(ModelConfig(str(tmp_path)))
+
+
+@given(st.integers(30, 400), st.integers(30, 400))
+def test_a_small_picture_is_enlarged_as_qwens_own_processor_would(width, height):
+    from transformers.models.qwen2_vl.image_processing_qwen2_vl import smart_resize
+
+    view = replace(VIEW, min_pixels=50_000)
+    assert view.resized((width, height)) == smart_resize(height, width, 28, 50_000, VIEW.max_pixels)[::-1]

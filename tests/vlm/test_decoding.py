@@ -8,7 +8,8 @@ from fixtures.models import QUESTION, chain_samples, sharpen, stock_inputs
 from diagramnet.data.diagram import Question
 from diagramnet.runtime.errors import UserError
 from diagramnet.tasks.prompts import Prompt, qa_prompt
-from diagramnet.vlm.decoding import Request, decode
+from diagramnet.vlm.choosing import Request
+from diagramnet.vlm.decoding import Inquiry, decode
 from diagramnet.vlm.interface import Query, Sampling
 from diagramnet.vlm.local import LocalModel
 
@@ -25,7 +26,7 @@ def ask(model, tree, sampling=None, constrained=False):
     return model.answer(tree[0].picture and tree[0].picture.load(), queries, sampling or Sampling())
 
 
-@pytest.mark.parametrize("family", ["tiny_qwen", "tiny_smolvlm", "tiny_llava"])
+@pytest.mark.parametrize("family", ["tiny_qwen", "tiny_qwen3", "tiny_smolvlm", "tiny_llava"])
 def test_greedy_answers_equal_those_of_generate_one_by_one(family, request, tiny_trees):
     model = load(request.getfixturevalue(family))
     backbone = model.backbone
@@ -43,10 +44,35 @@ def test_greedy_answers_equal_those_of_generate_one_by_one(family, request, tiny
 
 @pytest.mark.parametrize("settings", [{"token_budget": 40}, {"shared_prefix": False}], ids=str)
 def test_samples_do_not_depend_on_how_they_are_batched(tiny_model, tiny_trees, settings):
-    sampling = Sampling(temperature=0.7, top_p=0.9, top_k=20, count=3, seed=5)
+    sampling = Sampling(temperature=0.7, top_p=0.9, count=3, seed=5)
     answers = ask(load(tiny_model), tiny_trees[1], sampling)
     assert len({text for group in answers for text in group}) > len(answers)
     assert ask(load(tiny_model, **settings), tiny_trees[1], sampling) == answers
+
+
+def test_diagrams_that_are_decoded_together_get_the_answers_that_they_get_alone(tiny_model, tiny_trees):
+    model, rows = load(tiny_model), []
+
+    def ask_twice(number):
+        tree = tiny_trees[number % 3]
+        return ask(model, tree, Sampling(0.7, count=3, seed=number)), ask(model, tree[:number])
+
+    alone = [ask_twice(number) for number in range(1, 7)]
+    model.backbone.model.lm_head.register_forward_hook(lambda _, inputs, logits: rows.append(len(logits)))
+    assert model.map(ask_twice, range(1, 7), "asking") == alone
+    assert max(rows) > 1
+
+
+def test_an_error_for_one_diagram_ends_the_batch(tiny_qwen):
+    model = LocalModel(tiny_qwen)
+
+    def ask_why(times):
+        return model.answer(None, [Query(Prompt("qa", "", "why " * (4 // times * 10_000 + 1)), 2)])
+
+    with pytest.raises(ZeroDivisionError):
+        model.map(ask_why, [5, 0, 5], "asking")
+    with pytest.raises(UserError, match="reads at most"):
+        model.map(ask_why, [5, 1, 5], "asking")
 
 
 def test_connection_answers_name_only_other_components(tiny_model, tmp_path):
@@ -75,8 +101,8 @@ def test_image_placeholders_are_never_sampled(tiny_model):
         logits[..., backbone.placeholders] += 100
 
     backbone.model.lm_head.register_forward_hook(favour_placeholders)
-    request = Request(backbone.encoder.prompts(backbone.blank, ["?"])[0], 4)
-    (answers,) = decode(backbone, backbone.blank, [request], Sampling(1.0, count=4))
+    request = Request(backbone.encoder.branch(backbone.blank, Prompt("qa", "", "?")), 4)
+    [[answers]] = decode(backbone, [Inquiry(backbone.blank, [request])], Sampling(1.0, count=4))
     assert backbone.model.config.image_token_id in backbone.placeholders
     assert not {token for answer in answers for token in answer} & set(backbone.placeholders)
 

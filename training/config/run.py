@@ -87,7 +87,7 @@ class MineConfig:
     fan: PositiveInt = 3
     crossings: PositiveInt = 2
     max_samples: PositiveInt | None = None
-    """None keeps every hard sample."""
+    """None keeps as many as are hard."""
     shares: dict[Task, Share] = field(
         default_factory=lambda: {"listing": 0.1, "localization": 0.1, "connection": 0.6, "qa": 0.2}
     )
@@ -106,7 +106,7 @@ class EvalConfig:
     mode: Literal["workflow", "one_pass", "end_to_end", "hybrid", "tracer"] = "workflow"
     boxes: Literal["labelled", "detected"] = "labelled"
     blank: bool = False
-    """Show the model a white page, to see how much comes from the coordinates alone."""
+    """Show every model a white page. The run's own result always has such a row for its best phase."""
     phases: list[Literal["base", "sft", "grpo", "lora"]] | None = None
     """None takes all that the run has."""
     model: str | None = None
@@ -151,6 +151,12 @@ class Config:
     def __post_init__(self) -> None:
         if self.data.root is None and self.eval.split:
             raise ValueError("eval.split names a folder of data.root, which is not set")
+        if self.deepspeed.enabled and "muon" in (
+            self.sft.optimizer,
+            self.grpo.optimizer,
+            self.lora.optimizer,
+        ):
+            raise ValueError("Muon needs whole matrices, which DeepSpeed cuts up: set the optimizer to adamw")
         for key, names, known in (
             ("stages", self.stages, PIPELINE),
             ("launcher.stages", self.launcher.stages, COMMANDS),

@@ -14,6 +14,10 @@ Schedule = Literal["cosine", "linear", "constant", "constant_with_warmup"]
 @settings
 class TrainConfig:
     learning_rate: PositiveFloat = 1e-5
+    vision_learning_rate: PositiveFloat | None = None
+    """For the tower and its connector. None takes `learning_rate`."""
+    optimizer: Literal["adamw", "muon"] = "adamw"
+    """Muon learns from random weights in far fewer steps. It needs whole matrices, so no DeepSpeed."""
     epochs: PositiveFloat = 1.0
     max_steps: int = -1
     """If positive, this overrides `epochs`."""
@@ -30,6 +34,10 @@ class TrainConfig:
     """A frozen tower encodes each image once, and its features are cached."""
     task_weights: dict[Task, NonNegativeFloat] = field(default_factory=dict)
     """The weight of each task's samples in the loss; 1 where none is given."""
+    validations: NonNegativeInt = 5
+    """How often, at even intervals, the model is validated. The best one is kept. 0 keeps the last."""
+    stop_at_loss: PositiveFloat | None = None
+    """Stop at the first validation whose loss is this low."""
     log_steps: PositiveInt = 1
     seed: NonNegativeInt = 0
 

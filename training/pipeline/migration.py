@@ -3,7 +3,18 @@
 from copy import deepcopy
 from typing import Any
 
-_ADDED = {"prompts.neighbours": False}
+_TRAINERS = ("sft", "grpo", "lora")
+_ADDED = {
+    "prompts.neighbours": False,
+    "prompts.pointers": False,
+    "prompts.candidates": False,
+    "small.made_to_see": False,
+    "small.primer": 0,
+    "view.min_pixels": None,
+    **{f"{trainer}.optimizer": "adamw" for trainer in _TRAINERS},
+    **{f"{trainer}.vision_learning_rate": None for trainer in _TRAINERS},
+    **{f"{trainer}.stop_at_loss": None for trainer in _TRAINERS},
+}
 """Settings that earlier runs lack, with the value that those runs behaved as."""
 
 _REMOVED = {

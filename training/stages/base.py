@@ -4,27 +4,47 @@ import os
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from ...data.synth import SynthConfig
 from ...runtime.errors import UserError
 from ...runtime.runs import PHASES, is_run, open_run
-from ...vlm.checkpoint import family_view, read_view
+from ...vlm.checkpoint import family_view, read_family, read_view
 from ...vlm.config import ModelConfig
-from ...vlm.families import QWEN_2_5_VL
+from ...vlm.families import FAMILIES, QWEN_2_5_VL, Family
 from ...vlm.view import View
 from ..config.run import SMALL_MODEL, Config
+from ..config.trainers import TrainConfig
 from ..sources import Sources, fingerprint
 from .stage import Settings, Stage, StageContext, section
 
+_PRIMER = TrainConfig(optimizer="muon", learning_rate=3e-3, schedule="constant", diagrams_per_device=8)
 _TAIL_BYTES = 1 << 20
 
 
 def run(context: StageContext) -> None:
     """Builds a small model. Any other stays where it is, and the stage's record pins which one it was."""
-    if context.config.model.name == SMALL_MODEL:
-        from ...vlm.small import build_small_model
-        from .samples import stored_samples
+    if context.config.model.name != SMALL_MODEL:
+        return
+    from ...vlm.small import build_small_model
+    from .samples import stored_samples
 
-        texts = (text for sample in stored_samples(context) for text in (sample.prompt.text, sample.target))
-        build_small_model(context.config.small, texts, context.out / "model")
+    small = context.config.small
+    texts = (text for sample in stored_samples(context) for text in (sample.prompt.text, sample.target))
+    weights = build_small_model(small, texts, context.out / ("random" if small.primer else "model"))
+    if small.primer:
+        _prime(context, weights)
+
+
+def _prime(context: StageContext, weights: Path) -> None:
+    """One pass over easy diagrams stands in for a real model's pre-training."""
+    from ..trainers.job import TrainingJob
+    from .samples import samples_of
+    from .sft import train_sft
+
+    config = replace(context.config, synth=SynthConfig(style="scattered"))
+    easy = Sources(config).synthetic("primer", config.small.primer)
+    samples = list(samples_of(config, base_view(config.model), easy, "primer"))
+    job = TrainingJob(replace(config.model, name=str(weights)), samples, context.out, prompts=config.prompts)
+    train_sft(_PRIMER, job)
 
 
 def settings(config: Config, _: Sources) -> Settings:
@@ -53,8 +73,14 @@ def base_view(base: ModelConfig) -> View:
     return read_view(replace(base, name=model_source(base.name)))
 
 
+def base_family(base: ModelConfig) -> Family:
+    if base.name == SMALL_MODEL:
+        return FAMILIES[QWEN_2_5_VL]
+    return read_family(replace(base, name=model_source(base.name)))
+
+
 def model_source(name: str) -> str:
-    """A hub id or a model folder. A run folder stands for its latest model."""
+    """A hub id or a model folder. A run folder stands for its best model."""
     path = Path(name).expanduser()
     if not is_run(path):
         return str(path.resolve()) if path.is_dir() else name

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from ...detector.train import train_detector
 from ...runtime.errors import UserError
 from ..config.run import Config
 from ..sources import Sources
@@ -10,6 +9,9 @@ from .stage import Settings, Stage, StageContext, section
 
 
 def run(context: StageContext) -> None:
+    # Only here, where rank 0 works alone: among several ranks, ultralytics waits for the others as it loads.
+    from ...detector.train import train_detector
+
     config = context.config.detector
     train = context.sources.train(context.sources.mixed_in(config.synthetic))
     train_detector(config, train, context.sources.val(), context.out, context.tracker.log)

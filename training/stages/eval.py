@@ -1,28 +1,25 @@
-"""The `eval` stage: run the workflow on a split with each phase's model, and score it."""
+"""The `eval` stage: run the workflow on a split with each phase's model, and score it beside its controls."""
 
 import json
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from PIL import Image
 
-from ...data.diagram import Component
+from ...data.diagram import Component, Diagram
 from ...data.images import load_image
-from ...data.native import write_native
-from ...data.order import has_placeholder_names
+from ...data.order import has_placeholder_names, in_row_major_order
 from ...data.splits import Example, name_some, unwired_names
-from ...eval.report import write_report
-from ...eval.score import Scores, score_image
-from ...eval.submission import Claims, Submission
+from ...eval.layout_rules import RULES, wired_by
 from ...runtime import ranks
-from ...runtime.atomic import write_json, write_text
+from ...runtime.atomic import write_json
 from ...runtime.parallel import map_in_threads
 from ...runtime.progress import counted, map_with_progress
-from ...runtime.runs import PHASES, RunFolder
+from ...runtime.runs import PHASES, SCORES_FILE, RunFolder, best_phase
 from ...runtime.versions import write_versioned
 from ...vlm.config import ModelConfig
 from ...workflow.agents import Result, Workflow
@@ -32,14 +29,17 @@ from ...workflow.options import Options
 from ...workflow.perception import DetectorPerception, OcrNamer
 from ..config.run import Config, EvalConfig
 from ..names import named
+from ..results.curves import draw_summary
+from ..results.rows import ROW_FILE, Row, compared, scored_row, write_row
+from ..results.tables import RESULT_FILE, table_rows
 from ..sources import Sources
-from ..tables import RESULT_FILE, table_rows
 from .base import identify_model, phase_model
 from .stage import Settings, Stage, StageContext, section
 
 logger = logging.getLogger(__name__)
 
 Given = Sequence[Component] | None
+"""A diagram's components, or None if the model has to find them itself."""
 
 
 def run(context: StageContext) -> None:
@@ -49,14 +49,27 @@ def run(context: StageContext) -> None:
     if unwired and ranks.is_main():
         logger.warning("Labels that are not wired are scored as unconnected: %s", name_some(unwired))
     given = _shared_components(context, examples)
-    rows = {}
-    for name, open_it in _contenders(context).items():
-        kept = context.out / name / RESULT_FILE
-        if config.base_url or not ranks.on_main(kept.exists):
-            results = _read_all(open_it(), examples, given, config, name)
-            ranks.on_main(partial(_score, results, examples, config, kept.parent))
-        rows[name] = json.loads(ranks.on_main(kept.read_bytes))
-    ranks.on_main(lambda: _publish(context, rows))
+
+    def row(name: str, open_it: Callable[[], Workflow], blank: bool = config.blank) -> Row:
+        folder = context.out / name
+        if config.base_url or not ranks.on_main((folder / ROW_FILE).exists):
+            results = _read_all(open_it(), examples, given, replace(config, blank=blank), name)
+            ranks.on_main(lambda: write_row(folder, results, examples, _names_given(config)))
+        return json.loads(ranks.on_main((folder / ROW_FILE).read_bytes))
+
+    contenders = _contenders(context)
+    rows = {name: row(name, open_it) for name, open_it in contenders.items()}
+    best = best_phase({name: own["scores"] for name, own in rows.items()})
+    if best and config.main and not config.blank:
+        if _trained_with(context, best)["prompts"].get("candidates"):
+            # The tracer still sees the picture, so this row shows what the model adds to copying it.
+            rows["blank"] = row("blank", partial(_open_phase, context, best, blind=True))
+            rows["tracer"] = row("tracer", partial(build_workflow, names="none"))
+        else:
+            rows["blank"] = row("blank", contenders[best], blank=True)
+        if config.mode != "end_to_end":
+            rows["rule"] = _best_rule(examples, given)
+    ranks.on_main(lambda: _publish(context, compared(rows, best), best))
 
 
 def settings(config: Config, sources: Sources) -> Settings:
@@ -82,30 +95,36 @@ def needs(config: Config) -> list[str]:
 
 def _contenders(context: StageContext) -> dict[str, Callable[[], Workflow]]:
     """A workflow for each row of the table, to be loaded one at a time."""
-    config, tracer = context.config.eval, _weights(context, "tracer")
-    reasoner = "vlm" if config.mode == "workflow" else config.mode
-    if config.model or config.mode == "tracer":
-        options = Options(
-            config.model,
-            config.base_url,
-            reasoner,
-            tracer=tracer,
-            key_variable=config.key_variable,
-            concurrency=config.concurrency,
-        )
-        return {"model" if config.model else "tracer": partial(open_workflow, options, questions=True)}
+    config = context.config.eval
+    if not config.model and config.mode != "tracer":
+        phases = [phase for phase in ("base", *PHASES) if phase in context.inputs]
+        return {phase: partial(_open_phase, context, phase) for phase in phases}
+    options = Options(
+        config.model,
+        config.base_url,
+        "vlm" if config.mode == "workflow" else config.mode,
+        tracer=_weights(context, "tracer"),
+        key_variable=config.key_variable,
+        concurrency=config.concurrency,
+    )
+    return {"model" if config.model else "tracer": partial(open_workflow, options, questions=True)}
 
-    def open_phase(phase: str) -> Workflow:
-        from ...vlm.local import LocalModel
 
-        # A model is loaded and prompted as it was trained, whatever this command's overrides say.
-        record = RunFolder(context.config.run.dir).record(phase)
-        assert record
-        model = LocalModel(phase_model(ModelConfig(**record.config["model"]), phase, context.inputs[phase]))
-        return build_workflow(model, reasoner, tracer=tracer, **record.config["prompts"])
+def _open_phase(context: StageContext, phase: str, blind: bool = False) -> Workflow:
+    """A model is loaded and prompted as it was trained, whatever this command's overrides say."""
+    from ...vlm.local import LocalModel
 
-    phases = [phase for phase in ("base", *PHASES) if phase in context.inputs]
-    return {phase: partial(open_phase, phase) for phase in phases}
+    trained = _trained_with(context, phase)
+    model = LocalModel(phase_model(ModelConfig(**trained["model"]), phase, context.inputs[phase]), blind)
+    mode = context.config.eval.mode
+    reasoner = "vlm" if mode == "workflow" else mode
+    return build_workflow(model, reasoner, tracer=_weights(context, "tracer"), **trained["prompts"])
+
+
+def _trained_with(context: StageContext, phase: str) -> dict[str, Any]:
+    record = RunFolder(context.config.run.dir).record(phase)
+    assert record
+    return record.config
 
 
 def _weights(context: StageContext, stage: str) -> Path | None:
@@ -139,54 +158,50 @@ def _read_all(
         return workflow.run(shown, examples[index].diagram.questions, given[index])
 
     indices = range(len(examples))
-    if not config.base_url or ranks.world_size() > 1:
-        return map_with_progress(read, indices, label)
-    return list(counted(map_in_threads(read, indices, config.concurrency), label, len(indices)))
+    model: Any = workflow.model
+    if not config.base_url:
+        return (model.map if model else map_with_progress)(read, indices, label)
+    if ranks.world_size() > 1:
+        results = map_with_progress(read, indices, label)
+    else:
+        results = list(counted(map_in_threads(read, indices, config.concurrency), label, len(indices)))
+    if model:
+        model.client.check_scorable()
+    return results
 
 
-def _score(results: Sequence[Result], examples: Sequence[Example], config: EvalConfig, out: Path) -> None:
-    by_name = {example.name: result for example, result in zip(examples, results, strict=True)}
-    for name, result in by_name.items():
-        write_native(out / "predictions" / f"{name}.json", result.diagram)
-    problems = [{"diagram": name, **asdict(p)} for name, result in by_name.items() for p in result.problems]
-    write_text(
-        out / "problems.jsonl", "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in problems)
-    )
-    labels = {example.name: Submission.from_diagram(example.diagram) for example in examples}
-    scores = Scores(
-        {name: score_image(labels[name], _submission(result)) for name, result in by_name.items()}
-    )
-    write_report(out, scores, {example.name: example.image for example in examples})
-    summary = scores.summary()
-    if config.boxes == "labelled" and config.mode != "end_to_end":
-        summary["name_accuracy"] = None  # The names were given too.
-    asked = sum(result.asked for result in results)
-    write_json(out / RESULT_FILE, {"scores": summary, "asked": asked, "unusable": len(problems)})
+def _names_given(config: EvalConfig) -> bool:
+    return config.boxes == "labelled" and config.mode != "end_to_end"
 
 
-def _submission(result: Result) -> Submission:
-    """A component with no usable answer gets ports that no label has, or it would score as a sink."""
-    sheet, components = Submission.from_diagram(result.diagram), result.diagram.components
-    ports = (
-        Claims((-1, -1), (i,), ()) if components[i].unanswered else own for i, own in enumerate(sheet.ports)
-    )
-    return replace(sheet, ports=tuple(ports))
+def _best_rule(examples: Sequence[Example], given: Sequence[Given]) -> Row:
+    """Chosen on the very diagrams that are scored, which can only flatter it."""
+    diagrams = [in_row_major_order(Diagram(tuple(components or ()))) for components in given]
+    rows = [
+        scored_row([Result(wired_by(rule, diagram)) for diagram in diagrams], examples)[0] | {"rule": name}
+        for name, rule in RULES.items()
+    ]
+    return max(rows, key=lambda row: row["scores"]["S3"] or 0)
 
 
-def _publish(context: StageContext, rows: dict[str, dict[str, Any]]) -> None:
+def _publish(context: StageContext, rows: dict[str, Row], best: str | None) -> None:
     config = context.config
+    validation = config.data.val_split if context.sources.real_val else "synthetic val"
     result = {
-        "split": config.eval.split
-        or (config.data.val_split if context.sources.real_val else "synthetic val"),
+        "split": config.eval.split or validation,
         "boxes": "the model's own" if config.eval.mode == "end_to_end" else config.eval.boxes,
         "mode": config.eval.mode,
         "blank": config.eval.blank,
         "model": config.eval.model,
+        "best": best,
         "rows": rows,
     }
     write_versioned(context.out / RESULT_FILE, result)
     if config.eval.main:
-        write_json(config.run.dir / "scores.json", {name: row["scores"] for name, row in rows.items()})
+        of_models = rows.keys() - {"rule", "tracer"} if best else rows.keys()
+        scores = {name: row["scores"] for name, row in rows.items() if name in of_models}
+        write_json(config.run.dir / SCORES_FILE, scores)
+        draw_summary(config.run.dir, result)
     context.tracker.table("scores", table_rows([result]))
     for name, row in rows.items():
         numbers = {key: value for key, value in row["scores"].items() if isinstance(value, float)}

@@ -1,8 +1,8 @@
 """The `grpo` stage: rollouts and log-probabilities on trees, and the loss from TRL."""
 
 import random
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,20 +16,21 @@ from trl.trainer.grpo_trainer import GRPOTrainer
 from ...rewards.compound import reward
 from ...runtime import ranks
 from ...runtime.errors import UserError
+from ...tasks.prompts import Task
 from ...tasks.samples import Sample
 from ...vlm.backbone import Backbone
-from ...vlm.decoding import Request, decode
 from ...vlm.encoding import Prefix
-from ...vlm.interface import Sampling
-from ...vlm.scoring import Branch, padded
-from ...vlm.tree import Tokens
+from ...vlm.interface import GREEDY, Sampling
+from ...vlm.scoring import padded
 from ..config.run import Config
 from ..config.trainers import GrpoConfig
 from ..sources import Sources
-from ..trainers.base import MicroBatch, TreeTrainer, WeightedAnswer, check_lengths, loaded_for_training
+from ..trainers.base import TreeTrainer, loaded_for_training
+from ..trainers.batches import MicroBatch, WeightedAnswer, check_lengths, micro_batches
 from ..trainers.distributed import whole_weights
 from ..trainers.grading import GradedGroup, SignalWatch
 from ..trainers.job import INCIDENTAL, TrainingJob
+from ..trainers.rollouts import Group, shared_rollouts, vllm_rollouts
 from ..verl.train import check_verl, train_verl
 from .mine import read_hard_ids
 from .stage import Settings, Stage, StageContext, section
@@ -60,6 +61,11 @@ def settings(config: Config, _: Sources) -> Settings:
 
 
 def check(config: Config, _: Sources) -> None:
+    if config.prompts.pointers and (config.grpo.backend == "verl" or config.grpo.rollouts == "vllm"):
+        raise UserError(
+            "verl and vLLM cannot give tokens the positions that prompts.pointers needs: "
+            "set grpo.backend=trl and grpo.rollouts=shared, or prompts.pointers=false"
+        )
     if config.grpo.backend == "verl":
         check_verl(config)
     elif config.grpo.rollouts == "vllm" and find_spec("vllm") is None:
@@ -70,9 +76,7 @@ def train_grpo(config: GrpoConfig, job: TrainingJob, reward: Reward) -> Path:
     """Returns the model's folder."""
     with loaded_for_training(config, job, GRPOConfig, **grpo_arguments(config)) as (backbone, args):
         check_lengths(backbone, job.samples, config.max_new_tokens)
-        trainer = TreeGrpoTrainer(backbone, args, config, job, reward)
-        trainer.fit()
-        return trainer.save_whole(job.out / "model")
+        return TreeGrpoTrainer(backbone, args, config, job, reward).fit_and_save()
 
 
 def grpo_arguments(config: GrpoConfig) -> dict[str, Any]:
@@ -96,70 +100,12 @@ def grpo_arguments(config: GrpoConfig) -> dict[str, Any]:
     }
 
 
-@dataclass(frozen=True)
-class Group:
-    sample: Sample
-    prompt: Tokens
-    answers: list[Tokens]
-    log_probs: Sequence[Sequence[float]]
-    """Of each answer's tokens, if a sampler other than the policy itself drew them."""
-
-
-def shared_rollouts(
-    trainer: Any, config: GrpoConfig, trees: dict[int, list[Sample]], prefixes: dict[int, Prefix]
-) -> dict[int, list[Group]]:
-    """Unconstrained, as the format is part of what is learnt."""
-    backbone, groups = trainer.backbone, {}
-    with whole_weights(trainer):
-        backbone.model.eval()
-        for index, tree in trees.items():
-            prompts = backbone.encoder.prompts(prefixes[index], [sample.prompt.text for sample in tree])
-            targets = backbone.encoder.answers([sample.target for sample in tree])
-            limits = [_limit(config, sample, target) for sample, target in zip(tree, targets, strict=True)]
-            # Seeded by the step and the tree alone, so neither a resume nor the number of ranks matters.
-            seed = random.Random(f"{config.seed}/{trainer.state.global_step}/{index}").getrandbits(63)
-            sampling = Sampling(config.temperature, count=config.group_size, seed=seed)
-            answers = decode(backbone, prefixes[index], list(map(Request, prompts, limits)), sampling)
-            groups[index] = [
-                Group(*row, [()] * config.group_size) for row in zip(tree, prompts, answers, strict=True)
-            ]
-    return groups
-
-
-def vllm_rollouts(
-    trainer: Any, config: GrpoConfig, trees: dict[int, list[Sample]], prefixes: dict[int, Prefix]
-) -> dict[int, list[Group]]:
-    encoder, size = trainer.backbone.encoder, config.group_size
-    asked, prompt_ids, images = [], [], []
-    for index, tree in trees.items():
-        image = tree[0].picture and [encoder.resize(tree[0].picture.load())]
-        for sample, prompt in zip(
-            tree, encoder.prompts(prefixes[index], [s.prompt.text for s in tree]), strict=True
-        ):
-            asked.append((index, sample, prompt))
-            prompt_ids += [prompt] * size
-            images += [image] * size
-    answers, log_probs, _ = trainer._generate_single_turn(prompt_ids, images, size)
-    trainer.vllm_generation.sleep()
-    groups: dict[int, list[Group]] = {index: [] for index in trees}
-    for number, (index, sample, prompt) in enumerate(asked):
-        own = slice(number * size, (number + 1) * size)
-        # vLLM gives None for a log-probability that it could not compute, and TRL passes over NaN.
-        known = [[float("nan") if value is None else value for value in row] for row in log_probs[own]]
-        groups[index].append(Group(sample, prompt, [list(answer) for answer in answers[own]], known))
-    return groups
-
-
-def _limit(config: GrpoConfig, sample: Sample, target: Tokens) -> int:
-    """Reasoning may be long. Any other answer of several times its target's length is wrong anyway."""
-    return config.max_new_tokens if sample.task == "qa" else min(config.max_new_tokens, 3 * len(target) + 16)
-
-
 class TreeGrpoTrainer(TreeTrainer, GRPOTrainer):
     """Each step samples from the current weights and updates them once."""
 
     args: Any
     config: GrpoConfig
+    measure_name = "reward"
 
     def __init__(
         self,
@@ -178,18 +124,18 @@ class TreeGrpoTrainer(TreeTrainer, GRPOTrainer):
         self._watch = SignalWatch(config.no_signal_patience)
 
     def plan(self, trees: dict[int, list[Sample]]) -> list[MicroBatch]:
-        prefixes = {index: self.prefix(tree) for index, tree in trees.items()}
-        rollouts = (vllm_rollouts if self.use_vllm else shared_rollouts)(self, self.config, trees, prefixes)
-        batches, items, examples = [], [], {}
-        for index, groups in rollouts.items():
-            graded = [item for group in groups for item in self._grade(group, examples)]
-            items += graded
-            if self.config.skip_no_signal and self.beta == 0:
-                graded = [item for item in graded if item.weight]
-            batches += self.split(prefixes[index], graded)
+        prefixes = list(map(self.prefix, trees.values()))
+        examples: dict[str, dict[str, object]] = {}
+        graded = [
+            [answer for group in groups for answer in self._grade(group, examples)]
+            for groups in self._roll_out(trees, prefixes)
+        ]
+        every = [answer for answers in graded for answer in answers]
+        if self.config.skip_no_signal and self.beta == 0:
+            graded = [[answer for answer in answers if answer.weight] for answers in graded]
         # Skipped rollouts stay in these denominators, so skipping changes no gradient.
-        tokens = sum(len(item.branch.answer) for item in items)
-        counts = ranks.gather((len(items), tokens, sum(item.weight != 0 for item in items)))
+        tokens = sum(len(answer.branch.answer) for answer in every)
+        counts = ranks.gather((len(every), tokens, sum(answer.weight != 0 for answer in every)))
         self._rollouts, self._tokens, with_signal = map(sum, zip(*counts, strict=True))
         step = self.state.global_step + 1
         self._watch.note(step, with_signal > 0)
@@ -197,11 +143,23 @@ class TreeGrpoTrainer(TreeTrainer, GRPOTrainer):
             self.job.tracker.table("completions", list(examples.values()))
             if pictures := [tree[0].picture for tree in trees.values() if tree[0].picture]:
                 self.job.tracker.diagram("diagram", pictures[-1].load)
-        return batches
+        return micro_batches(self.backbone, prefixes, graded)
+
+    def measure(self, trees: list[list[Sample]]) -> list[tuple[Task, float]]:
+        """Of the likeliest answer, which users get. The sampled ones would improve just by varying less."""
+        prefixes = list(map(self.prefix, trees))
+        rollouts = shared_rollouts(self.backbone, self.config, trees, prefixes, GREEDY, [0] * len(trees))
+        text = self.backbone.encoder.answer_text
+        return [
+            (group.sample.task, self._reward(group.sample, text(group.answers[0]))["total"])
+            for groups in rollouts
+            for group in groups
+        ]
 
     def compute_loss(self, model: Any, inputs: Any, *args: Any, **kwargs: Any) -> torch.Tensor:
-        batch: MicroBatch = inputs["pass"]
-        rows, device = inputs["rows"], self.args.device
+        batch: MicroBatch = inputs["batch"]
+        rows = inputs["rows"]
+        device = self.args.device
 
         def filled(tensor: torch.Tensor) -> torch.Tensor:
             """TRL gathers per-row statistics, so every rank needs the same number of rows."""
@@ -214,12 +172,12 @@ class TreeGrpoTrainer(TreeTrainer, GRPOTrainer):
         loss_inputs = {
             **dict.fromkeys(("prompt_ids", "prompt_mask"), mask[:, :0]),
             **dict.fromkeys(("completion_ids", "completion_mask"), mask),
-            "advantages": filled(padded([[item.weight] for item in batch.items], device)),
+            "advantages": filled(padded([[item.weight] for item in batch.answers], device)),
             # dapo's denominator, which TRL spreads over `steps_per_generation`.
             "num_items_in_batch": torch.tensor(self._tokens * self.args.steps_per_generation, device=device),
         }
         if self.use_vllm:
-            sampled = [item.sampled_log_probs or [0.0] for item in batch.items]
+            sampled = [item.sampled_log_probs or [0.0] for item in batch.answers]
             loss_inputs["sampling_per_token_logps"] = filled(padded(sampled, device))
         if self.ref_model is not None:
             with torch.no_grad():
@@ -232,11 +190,24 @@ class TreeGrpoTrainer(TreeTrainer, GRPOTrainer):
     def _get_per_token_logps_and_entropies(self, *args: Any, **kwargs: Any) -> Any:
         return self._scored
 
+    def _roll_out(self, trees: dict[int, list[Sample]], prefixes: list[Prefix]) -> list[list[Group]]:
+        config = self.config
+        samples = list(trees.values())
+        if self.use_vllm:
+            return vllm_rollouts(self, samples, prefixes)
+        # Seeded by the step and the tree alone, so neither a resume nor the number of ranks matters.
+        seeds = [random.Random(f"{config.seed}/{self.state.global_step}/{i}").getrandbits(63) for i in trees]
+        sampling = Sampling(config.temperature, count=config.group_size)
+        with whole_weights(self):
+            self.backbone.model.eval()
+            return shared_rollouts(self.backbone, config, samples, prefixes, sampling, seeds)
+
     def _grade(self, group: Group, examples: dict[str, dict[str, object]]) -> list[WeightedAnswer]:
         """The group's answers, weighted by their advantages. Its best one becomes its task's example."""
         sample = group.sample
         texts = [self.backbone.encoder.answer_text(answer) for answer in group.answers]
-        graded = GradedGroup(sample, texts, [self._reward(sample, text) for text in texts])
+        rewards = {text: self._reward(sample, text) for text in set(texts)}
+        graded = GradedGroup(sample, texts, [rewards[text] for text in texts])
         for name, values in graded.observations().items():
             self.observe(name, values)
         self.observe("completion_tokens", map(len, group.answers))
@@ -246,7 +217,7 @@ class TreeGrpoTrainer(TreeTrainer, GRPOTrainer):
         advantages = (totals - totals.mean()) / (totals.std() + 1e-4) * (not graded.no_signal)
         weights = (advantages * self.task_weight(sample.task)).tolist()
         return [
-            WeightedAnswer(sample.task, Branch(group.prompt, answer), weight, log_probs)
+            WeightedAnswer(sample.task, group.branch._replace(answer=answer), weight, log_probs)
             for answer, weight, log_probs in zip(group.answers, weights, group.log_probs, strict=True)
         ]
 

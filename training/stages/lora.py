@@ -1,6 +1,7 @@
 """The `lora` stage: one adapter for each task, on top of frozen weights."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import peft
@@ -11,13 +12,14 @@ from ...runtime import ranks
 from ...runtime.errors import UserError
 from ...tasks.prompts import Task
 from ...vlm.adapters import check_adapter, export_merged
-from ...vlm.backbone import Backbone, drafting
+from ...vlm.backbone import Backbone
 from ...vlm.checkpoint import ADAPTERS, read_checkpoint, write_manifest
 from ...vlm.features import FeatureCache
 from ..config.run import Config
 from ..config.trainers import LoraConfig
 from ..sources import Sources
-from ..trainers.base import check_lengths, loaded_for_training
+from ..trainers.base import loaded_for_training
+from ..trainers.batches import check_lengths
 from ..trainers.job import INCIDENTAL, TrainingJob
 from .sft import SFT_ARGUMENTS, TreeSftTrainer
 from .stage import Stage, StageContext, section
@@ -45,21 +47,9 @@ def train_lora(config: LoraConfig, job: TrainingJob) -> Path:
     features = FeatureCache()
     for task in tasks:
         adapter = folder / ADAPTERS / task
-        if ranks.on_main(adapter.exists):
-            continue
-        own = replace(job, samples=[s for s in job.samples if s.task == task], out=job.out / task)
-        loading = loaded_for_training(config, own, SFTConfig, full_parameter=False, **SFT_ARGUMENTS)
-        with loading as (backbone, args):
-            check_lengths(backbone, own.samples)
-            trainer = TreeSftTrainer(
-                backbone, args, config, own, features, peft_config=_lora(config, backbone)
-            )
-            trainer.fit(label=f"{task}/")
-            with drafting(adapter) as draft:
-                trainer.save_model(str(draft))
-                if ranks.is_main():
-                    check_adapter(draft)
-            del trainer, backbone  # Or two models would be in memory while the next one loads.
+        if not ranks.on_main(adapter.exists):
+            trained = _train_adapter(config, job, task, features)
+            ranks.on_main(partial(_publish, trained, adapter))
     if ranks.is_main():
         base = read_checkpoint(job.model)
         write_manifest(folder, base.view, job.prompts, base.weights, tasks)
@@ -67,6 +57,29 @@ def train_lora(config: LoraConfig, job: TrainingJob) -> Path:
             export_merged(replace(job.model, name=str(folder)), task, job.out / "merged" / task)
     ranks.barrier()
     return folder
+
+
+def _train_adapter(config: LoraConfig, job: TrainingJob, task: Task, features: FeatureCache) -> Path:
+    """Nothing of the model outlives this call, or two would be in memory while the next one loads."""
+    job = replace(
+        job,
+        samples=[sample for sample in job.samples if sample.task == task],
+        validation=[sample for sample in job.validation if sample.task == task],
+        out=job.out / task,
+    )
+    with loaded_for_training(config, job, SFTConfig, full_parameter=False, **SFT_ARGUMENTS) as (
+        backbone,
+        args,
+    ):
+        check_lengths(backbone, job.samples)
+        trainer = TreeSftTrainer(backbone, args, config, job, features, peft_config=_lora(config, backbone))
+        return trainer.fit_and_save(label=f"{task}/")
+
+
+def _publish(trained: Path, adapter: Path) -> None:
+    check_adapter(trained)
+    adapter.parent.mkdir(parents=True, exist_ok=True)
+    trained.rename(adapter)
 
 
 def _lora(config: LoraConfig, backbone: Backbone) -> peft.LoraConfig:

@@ -6,16 +6,12 @@ import math
 import random
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import groupby
-from math import ceil, floor
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
-from ...data.diagram import Diagram
-from ...data.geometry import areas, shared_areas
 from ...data.images import load_image
 from ...data.order import in_row_major_order
 from ...data.splits import Example
@@ -23,24 +19,23 @@ from ...rewards.compound import RewardWeights, meaning, reward
 from ...runtime import ranks
 from ...runtime.atomic import write_json, write_text
 from ...runtime.errors import UserError
-from ...runtime.progress import map_with_progress
 from ...runtime.tracking import Tracker
 from ...tasks.answers import Unparsable
-from ...tasks.prompts import TASKS
+from ...tasks.prompts import NO_OUTPUTS, TASKS
 from ...tasks.samples import Sample
-from ...vlm.interface import Model, Query, Sampling
+from ...vlm.interface import Query, Sampling
+from ...vlm.local import LocalModel
 from ..config.run import Config, MineConfig
+from ..difficulty import Reasons, ambiguity, density
 from ..sources import Sources
 from .base import latest_model
 from .samples import stored_samples
 from .stage import Settings, Stage, StageContext, section
 
 HARD_FILE = "hard.jsonl"
-Reasons = dict[str, str]
-"""A criterion's name, and what was seen."""
-
 _PASSING_IOU = 0.5
-_THUMBNAIL = (24, 24)
+# Connection samples with this many outputs or more count as one kind.
+_MANY_OUTPUTS = 3
 
 
 @dataclass(frozen=True)
@@ -55,12 +50,13 @@ class Attempts:
 
     @staticmethod
     def of(sample: Sample, answers: Sequence[str], weights: RewardWeights) -> "Attempts":
-        rewards = [reward(sample, answer, weights) for answer in answers]
+        by_text = {text: reward(sample, text, weights) for text in set(answers)}
+        rewards = [by_text[answer] for answer in answers]
         least = _PASSING_IOU if sample.task == "localization" else 1.0
         return Attempts(
             count=len(answers),
             passed=sum(parts["accuracy"] >= least for parts in rewards),
-            distinct=len({_meaning_or_none(sample, answer) for answer in answers}),
+            distinct=len({_meaning_or_none(sample, text) for text in by_text}),
             spread=round(float(np.std([parts["total"] for parts in rewards])), 6),
         )
 
@@ -79,8 +75,6 @@ class Verdict:
 
 
 def run(context: StageContext) -> None:
-    from ...vlm.local import LocalModel
-
     config = context.config
     examples = {example.name: example for example in context.sources.train(config.data.synthetic)}
     model = LocalModel(latest_model(context))
@@ -95,7 +89,7 @@ def settings(config: Config, _: Sources) -> Settings:
 
 def mine(
     config: Config,
-    model: Model,
+    model: LocalModel,
     samples: Sequence[Sample],
     examples: Mapping[str, Example],
     out: Path,
@@ -119,7 +113,7 @@ def mine(
             )
         return verdicts
 
-    verdicts = [verdict for group in map_with_progress(judge, groups, "mining") for verdict in group]
+    verdicts = [verdict for group in model.map(judge, groups, "mining") for verdict in group]
     chosen = select(verdicts, config.mine)
     if not chosen:
         raise UserError("no sample is hard, so GRPO has nothing to learn. Raise mine.diagrams, or skip both.")
@@ -128,23 +122,44 @@ def mine(
 
 
 def select(verdicts: Sequence[Verdict], config: MineConfig) -> list[Verdict]:
-    """The hardest of each task, with easy questions making up QA's share, against forgetting."""
+    """The hardest of each task. Easy ones make up QA's share, and Connection's mix of answers."""
     hard = sum(bool(verdict.reasons) for verdict in verdicts)
     chosen = []
     for task, quota in _quotas(config, min(hard, config.max_samples or hard)).items():
         own = [verdict for verdict in verdicts if verdict.sample.task == task]
         # Samples whose rewards differ come first: only they give GRPO a gradient.
-        own.sort(key=lambda v: (v.attempts.spread > 0, len(v.reasons), v.attempts.spread), reverse=True)
-        kept = [verdict for verdict in own if verdict.reasons][: quota if config.max_samples else None]
-        if task == "qa":
-            easy = [
-                Verdict(v.sample, v.attempts, {"retention": "keeps QA in the mix"})
-                for v in own
-                if not v.reasons
-            ]
-            kept += easy[: max(0, quota - len(kept))]
-        chosen += kept
+        own.sort(
+            key=lambda v: (bool(v.reasons), v.attempts.spread > 0, len(v.reasons), v.attempts.spread),
+            reverse=True,
+        )
+        count = sum(bool(verdict.reasons) for verdict in own)
+        count = min(count, quota) if config.max_samples else count
+        if task == "connection":
+            chosen += _keeping_the_mix(own, count)
+        elif task == "qa":
+            chosen += _first(own, max(count, quota), {"retention": "keeps QA in the mix"})
+        else:
+            chosen += own[:count]
     return chosen
+
+
+def _keeping_the_mix(ranked: Sequence[Verdict], count: int) -> list[Verdict]:
+    """As many with each number of outputs as the data has. A skewed set teaches GRPO the skew."""
+    kinds: dict[int, list[Verdict]] = {}
+    for verdict in ranked:
+        target = verdict.sample.target
+        outputs = 0 if target == NO_OUTPUTS else target.count(",") + 1
+        kinds.setdefault(min(outputs, _MANY_OUTPUTS), []).append(verdict)
+    # Seats go one by one to the kind that is furthest below its share, and a tie to the harder kind.
+    seats = dict.fromkeys(kinds, 0)
+    for _ in range(count):
+        seats[min(kinds, key=lambda kind: (seats[kind] + 0.5) / len(kinds[kind]))] += 1
+    filler = {"balance": "keeps the data's mix of answers"}
+    return [verdict for kind, own in kinds.items() for verdict in _first(own, seats[kind], filler)]
+
+
+def _first(ranked: Sequence[Verdict], count: int, reasons_if_easy: Reasons) -> list[Verdict]:
+    return [replace(verdict, reasons=verdict.reasons or reasons_if_easy) for verdict in ranked[:count]]
 
 
 def read_hard_ids(folder: Path) -> set[str]:
@@ -156,7 +171,7 @@ def _quotas(config: MineConfig, total: int) -> dict[str, int]:
     return {task: math.ceil(total * share / whole) for task, share in config.shares.items()}
 
 
-def _answers(model: Model, group: Sequence[Sample], config: Config, cache: Path) -> dict[str, list[str]]:
+def _answers(model: LocalModel, group: Sequence[Sample], config: Config, cache: Path) -> dict[str, list[str]]:
     """K answers to each sample of one diagram, drawn as GRPO will, and alike on any rank."""
     digest = hashlib.sha256(f"{config.mine.seed}/{group[0].diagram}".encode()).hexdigest()
     path = cache / f"{digest[:16]}.json"
@@ -173,7 +188,9 @@ def _answers(model: Model, group: Sequence[Sample], config: Config, cache: Path)
     return answers
 
 
-def _component_reasons(example: Example, model: Model, config: MineConfig) -> list[tuple[Reasons, Reasons]]:
+def _component_reasons(
+    example: Example, model: LocalModel, config: MineConfig
+) -> list[tuple[Reasons, Reasons]]:
     diagram, image = in_row_major_order(example.diagram), load_image(example.image)
     scale = math.sqrt(math.prod(model.view.resized(image.size)) / math.prod(image.size))
     return list(zip(ambiguity(diagram, image, scale, config), density(diagram, config), strict=True))
@@ -184,7 +201,12 @@ def _reasons_for(sample: Sample, by_component: Sequence[tuple[Reasons, Reasons]]
     match sample.task:
         case "connection":
             visual, wiring = by_component[sample.index]
-            return visual | wiring
+            misled = sample.prompt.suggestion not in (None, sample.target)
+            return (
+                visual
+                | wiring
+                | ({"tracer_mistake": f"it gives {sample.prompt.suggestion}"} if misled else {})
+            )
         case "localization":
             return by_component[sample.index][0]
         case "listing":
@@ -220,71 +242,6 @@ def _meaning_or_none(sample: Sample, answer: str) -> Hashable:
         return meaning(sample, answer)
     except Unparsable:
         return None
-
-
-def ambiguity(diagram: Diagram, image: Image.Image, scale: float, config: MineConfig) -> list[Reasons]:
-    """For each component, what makes it hard to see once the image is resized by `scale`."""
-    boxes = np.array(diagram.boxes, dtype=float).reshape(-1, 4)
-    sides = boxes[:, 2:] - boxes[:, :2]
-    hidden = shared_areas(boxes, boxes) / areas(boxes)[:, None]  # [component, the one that covers it]
-    likeness = _likeness(diagram, image)
-    np.fill_diagonal(hidden, 0)
-    np.fill_diagonal(likeness, 0)
-    found = []
-    for side, covered, alike in zip(sides.min(-1) * scale, hidden, likeness, strict=True):
-        reasons = {}
-        if side < config.small_side:
-            reasons["low_resolution"] = f"{side:.0f} pixels across"
-        if covered.max() > config.hidden_share:
-            reasons["partly_hidden"] = f"{covered.max():.0%} lies under component {covered.argmax() + 1}"
-        if alike.max() > config.alike:
-            reasons["reused_icon"] = f"looks like component {alike.argmax() + 1}"
-        found.append(reasons)
-    return found
-
-
-def _likeness(diagram: Diagram, image: Image.Image) -> np.ndarray:
-    """The correlation of every two components' thumbnails."""
-    grey = image.convert("L")
-    whole = [(floor(box.x1), floor(box.y1), ceil(box.x2), ceil(box.y2)) for box in diagram.boxes]
-    crops = [np.asarray(grey.crop(box).resize(_THUMBNAIL), dtype=float) for box in whole]
-    rows = np.array(crops).reshape(-1, np.prod(_THUMBNAIL))
-    rows -= rows.mean(-1, keepdims=True)
-    rows /= np.linalg.norm(rows, axis=-1, keepdims=True) + 1e-9
-    return rows @ rows.T
-
-
-def density(diagram: Diagram, config: MineConfig) -> list[Reasons]:
-    """For each component, its crowded wiring. Labels have no routes, so wires count as straight lines."""
-    count = len(diagram.components)
-    ends = np.array(sorted({(edge.source, edge.target) for edge in diagram.edges}), dtype=int).reshape(-1, 2)
-    centres = np.array([box.center for box in diagram.boxes], dtype=float).reshape(-1, 2)
-    crossed = _crossings(centres[ends[:, 0]], centres[ends[:, 1]])
-    measures = {
-        "fan_out": (np.bincount(ends[:, 0], minlength=count), config.fan, "outputs"),
-        "fan_in": (np.bincount(ends[:, 1], minlength=count), config.fan, "inputs"),
-        "crossings": (np.bincount(ends[:, 0], crossed, count), config.crossings, "crossings on its outputs"),
-    }
-    return [
-        {
-            name: f"{values[i]:.0f} {unit}"
-            for name, (values, least, unit) in measures.items()
-            if values[i] >= least
-        }
-        for i in range(count)
-    ]
-
-
-def _crossings(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
-    """How many of the other segments each one cuts. Meeting at an end does not count."""
-    direction = (stops - starts)[:, None]
-
-    def side(points: np.ndarray) -> np.ndarray:
-        offset = points[None] - starts[:, None]
-        return np.sign(direction[..., 0] * offset[..., 1] - direction[..., 1] * offset[..., 0])
-
-    straddles = side(starts) * side(stops) < 0
-    return (straddles & straddles.T).sum(-1)
 
 
 STAGE = Stage(

@@ -3,24 +3,29 @@
 import logging
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
 import pyarrow.parquet
 from datasets import Dataset, Features, Value, concatenate_datasets
+from scipy.special import expit, logit
 
-from ...data.diagram import Question
+from ...data.diagram import Edge, Question
+from ...data.images import load_image
+from ...data.order import in_row_major_order
 from ...data.splits import Example
 from ...runtime.atomic import replacing
+from ...runtime.errors import UserError
 from ...runtime.progress import progress
-from ...tasks.prompts import TASKS, Task
+from ...tasks.prompts import TASKS
 from ...tasks.samples import Picture, Sample, diagram_samples, question_samples
+from ...tracer.infer import Tracer
 from ...vlm.view import View
 from ..config.run import Config
 from ..names import named
 from ..sources import Sources
-from .base import base_view
+from .base import base_family, base_view
 from .stage import Settings, Stage, StageContext, section
 
 logger = logging.getLogger(__name__)
@@ -28,6 +33,8 @@ logger = logging.getLogger(__name__)
 SAMPLES_FILE = "samples.parquet"
 _COLUMNS = Features({name: Value("string") for name in ("id", "source", "task", "sample")})
 _QUESTIONS_PER_GROUP = 8
+# In logits. With it, the shipped tracer misjudges as many of its training diagrams' wires as of others.
+_CANDIDATE_NOISE = 2.0
 
 
 def run(context: StageContext) -> None:
@@ -47,6 +54,10 @@ def settings(config: Config, sources: Sources) -> Settings:
 
 
 def check(config: Config, sources: Sources) -> None:
+    if config.prompts.pointers and not (
+        base_family(config.model).takes_pointers and config.model.shared_prefix
+    ):
+        raise UserError("prompts.pointers needs a Qwen model, and model.shared_prefix=true")
     if config.data.per_diagram.get("connection") != 0:
         sources.check_wired("the model", "train only the detector, or set data.per_diagram.connection=0")
 
@@ -56,17 +67,13 @@ def stored_samples(context: StageContext) -> list[Sample]:
     return load_samples(context.inputs["samples"], context.sources.train(context.config.data.synthetic))
 
 
-def build_dataset(config: Config, sources: Sources, view: View) -> Dataset:
-    prompts = config.prompts
+def validation_samples(context: StageContext) -> list[Sample]:
+    config = context.config
+    return list(samples_of(config, base_view(config.model), context.sources.validation(), "validation"))
 
-    def from_diagrams(source: str, examples: list[Example]) -> Iterator[Sample]:
-        for example in progress(examples, f"{source} samples"):
-            assert example.diagram.size
-            frame = view.frame(example.diagram.size)
-            samples = diagram_samples(named(example), frame, prompts)
-            yield from _capped(
-                samples, config.data.per_diagram, random.Random(f"{config.seed}/{example.name}")
-            )
+
+def build_dataset(config: Config, sources: Sources, view: View) -> Dataset:
+    synthetic = sources.synthetic_train(config.data.synthetic)
 
     def from_questions() -> Iterator[Sample]:
         by_image: dict[Path | None, list[Question]] = {}
@@ -76,22 +83,46 @@ def build_dataset(config: Config, sources: Sources, view: View) -> Dataset:
             for start in range(0, len(questions), _QUESTIONS_PER_GROUP):
                 group = questions[start : start + _QUESTIONS_PER_GROUP]
                 picture = image and Picture(image)
-                yield from question_samples(f"questions/{number}/{start}", group, prompts.reason, picture)
+                yield from question_samples(
+                    f"questions/{number}/{start}", group, config.prompts.reason, picture
+                )
 
     return concatenate_datasets(
         [
-            _table("real", from_diagrams("real", sources.real_train)),
-            _table("synthetic", from_diagrams("synthetic", sources.synthetic_train(config.data.synthetic))),
+            _table("real", samples_of(config, view, sources.real_train, "real")),
+            _table("synthetic", samples_of(config, view, synthetic, "synthetic")),
             _table("questions", from_questions()),
         ]
     )
 
 
-def _capped(samples: list[Sample], caps: Mapping[Task, int | None], rng: random.Random) -> Iterator[Sample]:
-    for task in TASKS:
-        own = [sample for sample in samples if sample.task == task]
-        cap = caps.get(task)
-        yield from own if cap is None or cap >= len(own) else rng.sample(own, cap)
+def samples_of(config: Config, view: View, examples: list[Example], source: str) -> Iterator[Sample]:
+    caps = config.data.per_diagram
+    tracer = Tracer() if config.prompts.candidates else None
+    for example in progress(examples, f"{source} samples"):
+        assert example.diagram.size
+        rng = random.Random(f"{config.seed}/{example.name}")
+        # Reading names is slow, and Connection has no use for them.
+        uses_names = caps.get("listing") != 0 or caps.get("localization") != 0 or example.diagram.questions
+        example = (
+            named(example) if uses_names else replace(example, diagram=in_row_major_order(example.diagram))
+        )
+        traced = tracer.candidates(load_image(example.image), example.diagram.boxes) if tracer else []
+        if source != "validation":
+            traced = degraded(traced, rng)
+        samples = diagram_samples(example, view.frame(example.diagram.size), config.prompts, traced)
+        for task in TASKS:
+            own = [sample for sample in samples if sample.task == task]
+            cap = caps.get(task)
+            yield from own if cap is None or cap >= len(own) else rng.sample(own, cap)
+
+
+def degraded(traced: Sequence[Edge], rng: random.Random) -> list[Edge]:
+    """The tracer may have learnt a training diagram. Noise makes it as fallible there as on new ones."""
+    return [
+        replace(edge, confidence=float(expit(logit(edge.confidence) + rng.gauss(0, _CANDIDATE_NOISE))))
+        for edge in traced
+    ]
 
 
 def _table(source: str, samples: Iterable[Sample]) -> Dataset:

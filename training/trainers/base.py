@@ -1,16 +1,17 @@
 """What SFT, GRPO and LoRA add to TRL's trainers: steps made of sample trees, alike on every rank."""
 
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from statistics import fmean
+from typing import Any, Literal
 
 import torch
 from datasets import Dataset
-from PIL import Image
+from peft import PeftModel
 from transformers import PrinterCallback, ProgressCallback, Trainer, TrainerCallback
 
 from ...runtime import ranks
@@ -21,34 +22,16 @@ from ...vlm.backbone import Backbone, compute_dtype, drafting, load_backbone
 from ...vlm.checkpoint import write_manifest
 from ...vlm.encoding import Prefix
 from ...vlm.features import FeatureCache, FrozenTower
-from ...vlm.scoring import Branch, BranchScores, fall_back_if_wrong, passes, score, tree_gap
+from ...vlm.scoring import BranchScores, fall_back_if_wrong, score, tree_gap
 from ..config.trainers import TrainConfig
-from .distributed import placement
+from .batches import MicroBatch, group_by_picture, idle_batch
+from .distributed import placement, whole_weights
 from .job import TrainingJob
+from .optimizers import build_optimizer
 from .resumable import Resumable
+from .validation import KeepBest
 
-# A file of questions shares no image, so it is cut into trees of about a diagram's weight.
-_TEXT_SAMPLES_IN_A_TREE = 8
-
-
-@dataclass(frozen=True)
-class WeightedAnswer:
-    """An answer to learn from."""
-
-    task: str
-    branch: Branch
-    weight: float
-    """Its factor in the loss: a task's weight in SFT, and that times the advantage in GRPO."""
-    sampled_log_probs: Sequence[float] = ()
-
-
-@dataclass(frozen=True)
-class MicroBatch:
-    """One forward and backward pass. An idle one counts for nothing, and keeps a rank in step."""
-
-    prefix: Prefix
-    items: list[WeightedAnswer]
-    idle: bool = False
+_VALIDATED_AT_ONCE = 16
 
 
 @contextmanager
@@ -97,41 +80,12 @@ def loaded_for_training(
         yield backbone, args
 
 
-def group_by_picture(samples: Sequence[Sample]) -> list[list[Sample]]:
-    """One tree for each picture, in order of first appearance."""
-    trees: dict[object, list[Sample]] = defaultdict(list)
-    seen: Counter[str] = Counter()
-    for sample in samples:
-        trees[sample.picture or (sample.diagram, seen[sample.diagram] // _TEXT_SAMPLES_IN_A_TREE)].append(
-            sample
-        )
-        seen[sample.diagram] += sample.picture is None
-    return list(trees.values())
-
-
-def check_lengths(backbone: Backbone, samples: Sequence[Sample], new_tokens: int = 0) -> None:
-    """Name a sample that is too long for the model before training starts, as nothing is ever truncated."""
-    encoder, limit = backbone.encoder, backbone.context_length
-    # A token is at least a byte, so few samples need tokenising; the factor covers other shapes of image.
-    side = int((backbone.checkpoint.view.max_pixels or 1024**2) ** 0.5)
-    safe = limit - new_tokens - 2 * len(encoder.prefix(Image.new("RGB", (side, side))).ids) - 32
-    for sample in samples:
-        if len((sample.prompt.text + sample.target).encode()) > safe:
-            prefix = encoder.prefix(sample.picture and sample.picture.load())
-            answer = new_tokens or len(encoder.answers([sample.target])[0])
-            length = len(encoder.prompts(prefix, [sample.prompt.text])[0]) + answer
-            if length > limit:
-                raise UserError(
-                    f"Sample {sample.id} has {length} tokens with its image and answer, and the model reads "
-                    f"at most {limit}. Shorten or remove it, or lower model.max_pixels."
-                )
-
-
 class TreeTrainer(Resumable):
-    """List this before the TRL trainer among a class's bases, and define `plan` and `compute_loss`."""
+    """List this before the TRL trainer among a class's bases. Define `plan`, `compute_loss` and `measure`."""
 
     _metrics: dict[str, dict[str, list[float]]]
     loss_is_scaled_for_ga = True
+    measure_name: Literal["loss", "reward"]
 
     def __init__(
         self,
@@ -145,9 +99,8 @@ class TreeTrainer(Resumable):
         self.backbone = backbone
         self.config = config
         self.job = job
-        self._trees = group_by_picture(
-            [sample for sample in job.samples if self.task_weight(sample.task) > 0]
-        )
+        self._trees = self._trees_of(job.samples)
+        self._held_out = self._trees_of(job.validation)
         if not self._trees:
             raise UserError("There are no samples to train on, among the tasks with a weight above 0.")
         # Empty trees fill the last step, where ranks would otherwise repeat samples.
@@ -174,20 +127,24 @@ class TreeTrainer(Resumable):
         """This rank's passes for a step. Every rank calls it once."""
         raise NotImplementedError
 
+    def measure(self, trees: list[list[Sample]]) -> list[tuple[Task, float]]:
+        """How the bare model does on each of these validation samples."""
+        raise NotImplementedError
+
     def training_step(self, model: Any, inputs: Any, num_items_in_batch: Any = None) -> torch.Tensor:
         started = time.perf_counter()
         trees = {index: self._trees[index] for index in inputs if self._trees[index]}
         batches = self.plan(trees)
         # ZeRO-3 gathers weights in every pass, so all ranks make as many, with as many rows.
-        sizes = ranks.gather([len(batch.items) for batch in batches])
+        sizes = ranks.gather([len(batch.answers) for batch in batches])
         loss = torch.zeros((), device=self.args.device)
         count = max(1, *map(len, sizes))
         for number in range(count):
             rows = max([1, *(rank[number] for rank in sizes if number < len(rank))])
-            batch = batches[number] if number < len(batches) else self._idle_pass()
+            batch = batches[number] if number < len(batches) else idle_batch(self.backbone)
             # DeepSpeed takes its optimiser step in the backward pass that has this set.
             self.accelerator.gradient_state._set_sync_gradients(number == count - 1)
-            loss += Trainer.training_step(self, model, {"pass": batch, "rows": rows})
+            loss += Trainer.training_step(self, model, {"batch": batch, "rows": rows})
         samples = sum(ranks.gather(sum(map(len, trees.values()))))
         self._metrics["train"]["samples_per_second"].append(samples / (time.perf_counter() - started))
         self.report_observed()
@@ -202,15 +159,8 @@ class TreeTrainer(Resumable):
             return self._features.prefix(self._tower, picture)
         return self.backbone.encoder.prefix(picture and picture.load())
 
-    def split(self, prefix: Prefix, items: list[WeightedAnswer]) -> list[MicroBatch]:
-        parts = passes(self.backbone, [item.branch for item in items])
-        return [MicroBatch(prefix, [items[index] for index in part]) for part in parts]
-
     def score(self, model: Any, batch: MicroBatch, **options: Any) -> BranchScores:
-        branches = [item.branch for item in batch.items]
-        return score(
-            self.backbone, model, batch.prefix, branches, always_run_vision=not self._features, **options
-        )
+        return score(self.backbone, model, batch.trees, always_run_vision=not self._features, **options)
 
     def observe(self, name: str, values: Iterable[float]) -> None:
         """Log the mean of these values, and of any others that a rank gives this name in this step."""
@@ -225,22 +175,49 @@ class TreeTrainer(Resumable):
             self._metrics["train"][name].append(sum(values) / len(values))
         self._observed.clear()
 
-    def save_whole(self, folder: Path) -> Path:
-        with drafting(folder) as draft:
-            self.save_model(str(draft))
-            if ranks.is_main():
-                write_manifest(draft, self.backbone.checkpoint.view, self.job.prompts)
-        ranks.barrier()
+    def fit_and_save(self, label: str = "") -> Path:
+        """Returns the folder of the model that validated best, or with no validation, of the last."""
+        folder = self.job.out / "model"
+        validates = self._held_out and self.config.validations
+        if validates:
+            self.add_callback(KeepBest(self, label))
+        self.fit(label)
+        if not (validates and ranks.on_main(folder.exists)):
+            self.save_whole(folder)
         return folder
 
-    def _idle_pass(self) -> MicroBatch:
-        encoder = self.backbone.encoder
-        prefix = encoder.prefix(None)
-        return MicroBatch(
-            prefix,
-            [WeightedAnswer("", Branch(encoder.prompts(prefix, ["?"])[0], [encoder.end]), 0.0)],
-            idle=True,
-        )
+    def validate(self) -> dict[str, float]:
+        """The task-weighted mean of `measure` over the validation samples, and the mean of each task."""
+        share = self._held_out[ranks.rank() :: ranks.world_size()]
+        measured: list[tuple[Task, float]] = []
+        with whole_weights(self), torch.no_grad():
+            self.backbone.model.eval()
+            for start in range(0, len(share), _VALIDATED_AT_ONCE):
+                measured += self.measure(share[start : start + _VALIDATED_AT_ONCE])
+        measured = [pair for pairs in ranks.gather(measured) for pair in pairs]
+        tasks, values = zip(*measured, strict=True)
+        means = {self.measure_name: fmean(values, [self.task_weight(task) for task in tasks])}
+        for task in dict.fromkeys(tasks):
+            means[f"{self.measure_name}/{task}"] = fmean(value for own, value in measured if own == task)
+        return means
+
+    def save_whole(self, folder: Path) -> None:
+        with drafting(folder) as draft:
+            self.save_model(str(draft))
+            if ranks.is_main() and not isinstance(self.model, PeftModel):
+                write_manifest(draft, self.backbone.checkpoint.view, self.job.prompts)
+        ranks.barrier()
+
+    def create_optimizer(self, *args: Any, **kwargs: Any) -> Any:
+        config = self.config
+        if self.optimizer is None and (config.optimizer == "muon" or config.vision_learning_rate):
+            model: Any = self.model
+            decayed = set(map(model.get_parameter, self.get_decay_parameter_names(model)))
+            self.optimizer = build_optimizer(config, self.backbone, decayed)
+        return super().create_optimizer(*args, **kwargs)
+
+    def _trees_of(self, samples: Sequence[Sample]) -> list[list[Sample]]:
+        return group_by_picture([sample for sample in samples if self.task_weight(sample.task) > 0])
 
     # GRPOTrainer's versions of these three repeat each prompt, and generate while they prepare inputs.
     get_train_dataloader = Trainer.get_train_dataloader

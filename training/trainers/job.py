@@ -10,11 +10,11 @@ from ...tasks.config import PromptConfig
 from ...tasks.samples import Sample
 from ...vlm.config import ModelConfig
 from ..stages.base import latest_model
-from ..stages.samples import stored_samples
+from ..stages.samples import stored_samples, validation_samples
 from ..stages.stage import StageContext
 
-INCIDENTAL = ("log_steps", "gradient_checkpointing")
-"""Settings of every trainer that leave its result as it is."""
+INCIDENTAL = ("log_steps", "gradient_checkpointing", "validations")
+"""Settings of every trainer that are no reason to train a finished stage again."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class TrainingJob:
     """How the samples ask, which is stored with the model."""
     deepspeed: DeepSpeedConfig = field(default_factory=DeepSpeedConfig)
     checkpoint: CheckpointConfig = field(default_factory=CheckpointConfig)
+    validation: Sequence[Sample] = ()
 
     @staticmethod
     def of(context: StageContext) -> "TrainingJob":
@@ -40,4 +41,5 @@ class TrainingJob:
             config.prompts,
             config.deepspeed,
             config.checkpoint,
+            validation_samples(context),
         )

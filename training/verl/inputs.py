@@ -14,6 +14,7 @@ from PIL import Image
 from ...runtime.atomic import replacing
 from ...runtime.errors import UserError
 from ...runtime.machine import usable_cores
+from ...tasks.prompts import Prompt
 from ...tasks.samples import Picture, Sample
 from ...vlm.encoding import Encoder
 from ...vlm.view import View
@@ -57,7 +58,10 @@ def write_rows(samples: Sequence[Sample], encoder: Encoder, view: View, folder: 
             image.save(draft)
         images = [{"image": str(path), "min_pixels": view.multiple**2, "max_pixels": view.max_pixels}]
         texts = [_as_text(sample.prompt.text, markup) for sample in group]
-        longest = max(longest, *map(len, encoder.prompts(encoder.prefix(image), texts)))
+        prefix = encoder.prefix(image)
+        longest = max(
+            longest, *(len(encoder.branch(prefix, Prompt("qa", "", text)).prompt) for text in texts)
+        )
         for sample, text in zip(group, texts, strict=True):
             rows.append(
                 {

@@ -139,7 +139,7 @@ def test_a_sweep_is_every_combination():
     [
         ("sft.learning_rte=1", "Did you mean sft.learning_rate"),
         ("+sft.speed=1", "no setting sft.speed"),
-        ("experiment=desktop", "laptop"),
+        ("experiment=palmtop", "laptop"),
         ("laptop", "KEY=VALUE"),
         ("sft.epochs=many", "sft.epochs: .* 'many'"),
         ("sft.epochs=0", "sft.epochs: .* greater than 0"),

@@ -33,7 +33,7 @@ def our_gradients(config, model, samples, out, rollouts):
 
     class Recording(TreeGrpoTrainer):
         def _grade(self, group, examples):
-            rollouts[tuple(group.prompt)] = group.answers
+            rollouts[tuple(group.branch.prompt)] = group.answers
             return super()._grade(group, examples)
 
     job = job_of(model, samples, out)

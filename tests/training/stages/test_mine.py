@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -8,9 +9,12 @@ from diagramnet.data.diagram import Box, Component, Diagram, Edge
 from diagramnet.data.splits import read_split
 from diagramnet.runtime.errors import UserError
 from diagramnet.runtime.tracking import Tracker
-from diagramnet.tasks.samples import diagram_samples
+from diagramnet.tasks.config import PromptConfig
+from diagramnet.tasks.prompts import Prompt
+from diagramnet.tasks.samples import Sample, diagram_samples
 from diagramnet.training.config.compose import load_config
-from diagramnet.training.stages.mine import HARD_FILE, ambiguity, density, mine
+from diagramnet.training.difficulty import ambiguity, density
+from diagramnet.training.stages.mine import HARD_FILE, Attempts, Verdict, mine, select
 from diagramnet.vlm.view import View
 
 CONFIG = load_config(["mine.attempts=4"])
@@ -66,6 +70,9 @@ class Scripted:
         }
         self.samplings = []
 
+    def map(self, work, items, label):
+        return list(map(work, items))
+
     def answer(self, image, queries, sampling):
         self.samplings.append(sampling)
         lines = (self.script[image.tobytes(), query.prompt] for query in queries)
@@ -73,7 +80,13 @@ class Scripted:
 
 
 @pytest.fixture
-def run_mining(data_root, tmp_path):
+def any_mix(monkeypatch):
+    """All Connection answers count as one kind, so that a few hard ones are all kept."""
+    monkeypatch.setattr("diagramnet.training.stages.mine._MANY_OUTPUTS", 0)
+
+
+@pytest.fixture
+def run_mining(data_root, tmp_path, any_mix):
     examples = {example.name: example for example in read_split(data_root / "train")}
     samples = [s for e in examples.values() for s in diagram_samples(e, View().frame(e.diagram.size))]
 
@@ -103,7 +116,7 @@ def test_hard_samples_come_with_their_reasons_and_qa_stays_in_the_mix(run_mining
     [(kept, reasons)] = chosen.items()
     assert "/qa/" in kept
     assert list(reasons) == ["retention"]
-    assert {(s.temperature, s.top_p, s.top_k, s.count) for s in model.samplings} == {(1, 1, 0, 4)}
+    assert {(s.temperature, s.top_p, s.count) for s in model.samplings} == {(1, 1, 4)}
 
 
 def test_the_picture_and_the_wiring_can_make_a_solved_sample_hard(run_mining):
@@ -127,3 +140,30 @@ def test_a_resumed_run_asks_nothing_twice(run_mining):
 def test_with_no_hard_sample_it_says_so(run_mining):
     with pytest.raises(UserError, match="no sample is hard"):
         run_mining({})
+
+
+def test_the_mined_set_keeps_the_datas_mix_of_answers():
+    """Mostly sinks are hard here, and choosing by hardness alone would teach "no outputs"."""
+
+    def verdicts(target, count, hard):
+        sample = Sample("d", 0, None, Prompt("connection", "", ""), target)
+        reasons = [{"instability": ""} if number < hard else {} for number in range(count)]
+        return [Verdict(sample, Attempts(4, 2, 2, 0.1), own) for own in reasons]
+
+    examined = verdicts("0", 40, hard=16) + verdicts("2", 50, hard=4) + verdicts("2,3", 10, hard=0)
+    chosen = select(examined, CONFIG.mine)
+    assert Counter(verdict.sample.target for verdict in chosen) == {"0": 8, "2": 10, "2,3": 2}
+    assert sum("balance" in verdict.reasons for verdict in chosen) == 8
+
+
+def test_a_mistake_of_the_tracers_is_hard(data_root, tmp_path, any_mix):
+    example = read_split(data_root / "train")[0]
+    missed, *found = (replace(edge, confidence=0.9) for edge in example.diagram.edges)
+    samples = diagram_samples(
+        example, View().frame(example.diagram.size), PromptConfig(candidates=True), found
+    )
+    config = replace(CONFIG, mine=BY_ANSWERS_ALONE)
+    mine(config, Scripted(samples, {}), samples, {example.name: example}, tmp_path, Tracker())
+    rows = map(json.loads, (tmp_path / HARD_FILE).read_text().splitlines())
+    mistaken = {row["id"] for row in rows if "tracer_mistake" in row["reasons"]}
+    assert mistaken == {f"{example.name}/connection/{missed.source}"}

@@ -75,8 +75,7 @@ def test_a_frozen_tower_encodes_each_picture_once_and_stays_as_it_was(tiny_qwen,
     config, calls = TrainConfig(learning_rate=1e-2, epochs=3, freeze_vision=True), []
     with sft_trainer(config, tiny_qwen, tiny_samples, tmp_path) as (backbone, trainer):
         backbone.model.model.visual.register_forward_hook(lambda *_: calls.append(1))
-        fit(trainer)
-        after = load_file(trainer.save_whole(tmp_path / "model") / "model.safetensors")
+        after = load_file(trainer.fit_and_save() / "model.safetensors")
     assert len(calls) == 2 + 1  # The start-up check has a picture of its own.
     for name, weights in load_file(f"{tiny_qwen.name}/model.safetensors").items():
         assert weights.equal(after[name]) == ("visual" in name), name
@@ -102,3 +101,43 @@ def test_a_sample_beyond_the_context_is_named_before_training(tiny_qwen, tiny_sa
 def test_no_samples_is_an_error(tiny_qwen, tiny_trees, tmp_path):
     with pytest.raises(UserError, match="no samples"):
         train_sft(TrainConfig(task_weights={"qa": 0}), tiny_qwen, tiny_trees[2], tmp_path, Tracker())
+
+
+def validation_losses(folder):
+    return {row["step"]: row["val/loss"] for row in read_metrics(folder) if "val/loss" in row}
+
+
+@pytest.fixture
+def contradicted(tiny_trees):
+    """Samples, and others whose loss falls as the format is learnt and rises as the answers are."""
+    tree = [sample for sample in tiny_trees[0] if sample.task == "connection"]
+    return tree, [replace(sample, target="1") for sample in tree]
+
+
+def test_the_model_that_validated_best_is_kept(tiny_qwen, contradicted, tmp_path):
+    tree, held_out = contradicted
+    config = TrainConfig(learning_rate=1e-2, max_steps=60, validations=12, schedule="constant")
+    kept = train_sft(config, tiny_qwen, tree, tmp_path, Tracker(tmp_path), validation=held_out)
+    losses = validation_losses(tmp_path)
+    assert 0 < min(losses, key=losses.get) < 60
+    backbone = LocalModel(replace(tiny_qwen, name=str(kept))).backbone
+    loss = sum(-stock_log_probs(backbone, sample).mean().item() for sample in held_out) / len(held_out)
+    assert loss == pytest.approx(min(losses.values()), rel=1e-4)
+
+
+def test_training_can_stop_at_a_validation_loss(tiny_qwen, contradicted, tmp_path):
+    tree, _ = contradicted
+    config = TrainConfig(learning_rate=1e-2, max_steps=100, validations=50, stop_at_loss=2.0)
+    train_sft(config, tiny_qwen, tree, tmp_path, Tracker(tmp_path), validation=tree)
+    *earlier, last = validation_losses(tmp_path).values()
+    assert last <= 2.0 < min(earlier)
+
+
+def test_the_tower_can_have_its_own_rate(tiny_qwen, tiny_trees, tmp_path):
+    """AdamW's first step moves a weight by its rate."""
+    config = TrainConfig(learning_rate=1e-2, vision_learning_rate=1e-4, max_steps=1, schedule="constant")
+    after = load_file(train_sft(config, tiny_qwen, tiny_trees[0], tmp_path) / "model.safetensors")
+    moved = {True: 0, False: 0}
+    for name, weights in load_file(f"{tiny_qwen.name}/model.safetensors").items():
+        moved["visual" in name] = max(moved["visual" in name], (after[name] - weights).abs().max().item())
+    assert moved == pytest.approx({True: 1e-4, False: 1e-2}, rel=0.01)

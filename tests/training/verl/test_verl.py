@@ -77,7 +77,7 @@ def test_verl_loads_every_row_as_the_tokens_that_we_train_on(verl, tiny_qwen, ti
         prefix = encoder.prefix(
             sample.picture.load() if sample.picture else Image.new("RGB", (56, 56), "white")
         )
-        assert [verl.rows[sample.id]["tokens"]] == encoder.prompts(prefix, [sample.prompt.text])
+        assert verl.rows[sample.id]["tokens"] == encoder.branch(prefix, sample.prompt).prompt
 
 
 @pytest.mark.slow

@@ -5,13 +5,22 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..data.text import markdown_table
+from ...data.text import markdown_table
 
 RESULT_FILE = "result.json"
 
 Evaluation = Mapping[str, Any]
 
-_PHASES = {"base": "Base", "sft": "+ SFT", "grpo": "+ GRPO", "lora": "+ LoRA", "tracer": "Tracer"}
+_TITLES = {
+    "base": "Base",
+    "sft": "+ SFT",
+    "grpo": "+ GRPO",
+    "lora": "+ LoRA",
+    "blank": "Best, on blank pictures",
+    "rule": "Layout rule",
+    "tracer": "Tracer",
+}
+_CONTROLS = {"blank": "on blank pictures", "rule": "the layout rule", "tracer": "the tracer"}
 _SCORES = {
     **{name: name for name in ("S1", "S2", "S3")},
     "Task 1": "task1_score",
@@ -27,7 +36,7 @@ def read_evaluation(folder: Path) -> Evaluation:
 def table_rows(evaluations: Sequence[Evaluation]) -> list[dict[str, str]]:
     """A row for each model of each evaluation. What differs between evaluations becomes a column."""
     varying = [key for key in ("split", "mode", "boxes", "blank") if len({e[key] for e in evaluations}) > 1]
-    entries = [(e, e["model"] or _PHASES[name], row) for e in evaluations for name, row in e["rows"].items()]
+    entries = [(e, e["model"] or _TITLES[name], row) for e in evaluations for name, row in e["rows"].items()]
     end_to_end = {
         (name, e["split"], e["blank"]): row["scores"]["task1_score"]
         for e, name, row in entries
@@ -38,8 +47,15 @@ def table_rows(evaluations: Sequence[Evaluation]) -> list[dict[str, str]]:
         scores = row["scores"]
         cells = {"Model": name, **{key.title(): str(evaluation[key]) for key in varying}}
         cells |= {title: _number(scores[key]) for title, key in _SCORES.items()}
-        interval = scores["intervals"].get("S3")
-        cells["S3, 95% interval"] = " to ".join(map(_number, interval)) if interval else "-"
+        if name in (_TITLES["rule"], _TITLES["tracer"]):
+            cells |= {"Task 2": "-", "Overall": "-"}  # They answer no questions.
+        cells["S3, 95% interval"] = " to ".join(map(_number, scores["intervals"].get("S3", ()))) or "-"
+        if any("gain" in other for *_, other in entries):
+            cells["Gain in S3"] = _gain(row.get("gain"))
+        if any("fixed" in other for *_, other in entries):
+            cells["Tracer's wires"] = (
+                f"{row['fixed']} fixed, {row['broke']} broken" if "fixed" in row else "-"
+            )
         cells["Unusable answers"] = f"{row['unusable']} of {row['asked']}"
         if end_to_end and "mode" in varying:
             before = end_to_end.get((name, evaluation["split"], evaluation["blank"]))
@@ -53,7 +69,28 @@ def render_table(evaluations: Sequence[Evaluation]) -> str:
     """Markdown, under a line that says what was scored."""
     rows = table_rows(evaluations)
     table = markdown_table(rows[0], (row.values() for row in rows))
-    return f"{_caption(evaluations[0], rows[0])}\n\n{table}"
+    parts = [_caption(evaluations[0], rows[0]), table, "\n".join(verdict(evaluations[0]))]
+    return "\n\n".join(filter(None, parts))
+
+
+def verdict(evaluation: Evaluation) -> list[str]:
+    """In words: whether the best phase beats each control."""
+    rows = evaluation["rows"]
+    best = evaluation.get("best")
+    if not best or not rows[best]["over"]:
+        return []
+    lines = [f"The best phase is {_TITLES[best].removeprefix('+ ')}."]
+    for control, gain in rows[best]["over"].items():
+        name = _CONTROLS[control] + (f" ({rows['rule']['rule']})" if control == "rule" else "")
+        is_clear = len(gain) > 1 and gain[1] > 0
+        lines.append(f"It does {'better' if is_clear else 'NO BETTER'} than {name}: S3 {_gain(gain)}.")
+    return lines
+
+
+def _gain(gain: Sequence[float] | None) -> str:
+    if not gain:
+        return "-"
+    return f"{gain[0]:+.3f}" + (f" ({gain[1]:.3f} to {gain[2]:.3f})" if len(gain) > 1 else "")
 
 
 def _caption(first: Evaluation, columns: Mapping[str, str]) -> str:
