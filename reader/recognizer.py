@@ -1,32 +1,33 @@
-"""One line of ink to text, with the recognition model that rapidocr ships. Nothing is downloaded."""
+"""A second opinion on a line, from the recognition model that rapidocr ships. Nothing is downloaded."""
 
 import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from ..runtime.errors import UserError
 from ..runtime.onnx import open_session
+from .markup import ALPHABET, is_visible, normalized
 
 _HEIGHT = 48
-_TEXT_HEIGHT = 32
-_ENLARGED_HEIGHT = 42
-_MARGIN = 10
+_TEXT_HEIGHT = 34
+_MARGIN = 8
 _MAX_WIDTH = 1600
-_STRIDE = 8
-_COMMONER_IN_DIAGRAMS = frozenset("↑↓÷∫Σ")
-_SIGNS = "±×°·µ²³¹⁰⁴⁵⁶⁷⁸⁹⁺⁻ⁿ₀₁₂₃₄₅₆₇₈₉→←∑√∞∂∆−′≤≥"
+_FLOOR = 1e-4
 
 
-class Reading(NamedTuple):
+@dataclass(frozen=True)
+class Opinion:
     text: str
     confidence: float
-    positions: tuple[float, ...] = ()
-    """Where each character lies along the line, in the line's pixels."""
+    steps: np.ndarray
+    """The probability of each of the model's characters, step by step along the lines."""
 
 
 class Recognizer:
@@ -36,30 +37,46 @@ class Recognizer:
         self._session = open_session(bundled_model("rec"), threads=1)
         listed = self._session.get_modelmeta().custom_metadata_map["character"].splitlines()
         self._characters = ["", *listed, " "]
-        self._priors = np.array([_prior(character) for character in self._characters], np.float32)
+        self._allowed = np.array([_is_plausible(character) for character in self._characters], np.float32)
+        self._forms = defaultdict(list)
+        for index, character in enumerate(self._characters):
+            self._forms[_key(character)].append(index)
 
-    def read(self, ink: np.ndarray, enlarged: bool = False) -> Reading:
-        """`ink` is a tight crop, from 0 for paper to 255 for ink."""
-        height, width = ink.shape
-        # A flat mark, such as a minus sign, is not blown up to the height of a letter.
-        factor = (_ENLARGED_HEIGHT if enlarged else _TEXT_HEIGHT) / (
-            max(height, width) if height < 4 else height
+    def read(self, lines: Sequence[np.ndarray]) -> Opinion:
+        """Each line is a tight crop, from 0 for paper to 255 for ink."""
+        scores = [self._scores(line) for line in lines]
+        texts = []
+        confidence = 1.0
+        for steps in scores:
+            best = (steps * self._allowed).argmax(1)
+            starts = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))
+            texts.append("".join(self._characters[index] for index in best[starts]))
+            confidence *= float(steps[starts, best[starts]].prod())
+        return Opinion(normalized(" ".join(texts)), confidence, np.vstack(scores))
+
+    def log_probability(self, opinion: Opinion, markup: str) -> float:
+        """Of its visible characters in any case, summed over their alignments as in CTC."""
+        keys = [""]
+        for key in filter(None, map(_key, markup)):
+            keys += [key, ""]
+        chances = np.column_stack([opinion.steps[:, self._forms.get(key, [])].sum(1) for key in keys])
+        may_skip = np.array([at > 1 and key != keys[at - 2] for at, key in enumerate(keys)])
+        reached = np.zeros(len(keys) + 2)
+        reached[2] = 1
+        for step in chances:
+            reached[2:] = (reached[2:] + reached[1:-1] + reached[:-2] * may_skip) * (step + _FLOOR)
+        return float(np.log(reached[-2:].sum() + 1e-30))
+
+    def _scores(self, ink: np.ndarray) -> np.ndarray:
+        factor = _TEXT_HEIGHT / len(ink)
+        width = min(max(round(ink.shape[1] * factor), 1), _MAX_WIDTH)
+        line = cv2.resize(
+            ink, (width, _TEXT_HEIGHT), interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_CUBIC
         )
-        size = min(max(round(width * factor), 1), _MAX_WIDTH), max(round(height * factor), 1)
-        line = cv2.resize(ink, size, interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_CUBIC)
-        page = np.ones((_HEIGHT, max(size[0] + 2 * _MARGIN, _HEIGHT)), np.float32)
-        top, left = (_HEIGHT - size[1]) // 2, (page.shape[1] - size[0]) // 2
-        page[top : top + size[1], left : left + size[0]] -= line * (2 / max(int(line.max()), 1))
-        scores = np.asarray(self._session.run(None, {"x": np.repeat(page[None, None], 3, 1)})[0])[0]
-        best = (scores * self._priors).argmax(1)
-        steps = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))
-        if not len(steps):
-            return Reading("", 0.0)
-        return Reading(
-            "".join(self._characters[best[step]] for step in steps),
-            float(scores[steps].max(1).mean()),
-            tuple(((steps + 0.5) * _STRIDE - left) * width / size[0]),
-        )
+        page = np.ones((_HEIGHT, width + 2 * _MARGIN), np.float32)
+        top = (_HEIGHT - _TEXT_HEIGHT) // 2
+        page[top : top + _TEXT_HEIGHT, _MARGIN:-_MARGIN] -= line * (2 / max(int(line.max()), 1))
+        return np.asarray(self._session.run(None, {"x": np.repeat(page[None, None], 3, 1)})[0])[0]
 
 
 def bundled_model(kind: str) -> Path:
@@ -74,10 +91,13 @@ def recognizer() -> Recognizer:
     return Recognizer()
 
 
-def _prior(character: str) -> float:
-    """The model knows thousands of dingbats and accents, which drawings and hats would be mistaken for."""
-    if character in _COMMONER_IN_DIAGRAMS:
-        return 8.0
-    if character.isascii() or character in _SIGNS:
-        return 1.0
-    return float(unicodedata.name(character[0], "").startswith(("GREEK", "CJK UNIFIED")))
+def _key(character: str) -> str:
+    """What it is compared as. That is nothing for a space or a mark."""
+    return "".join(filter(is_visible, normalized(character).casefold()))
+
+
+def _is_plausible(character: str) -> bool:
+    """The model knows thousands of dingbats, which drawings would be mistaken for."""
+    if set(normalized(character)) <= set(ALPHABET):
+        return True
+    return unicodedata.category(character[0]).startswith("L")

@@ -1,21 +1,38 @@
-"""Type names for symbols, from their outline and the drawing inside it."""
+"""A name for a symbol that holds no text, from its outline and the drawing inside it.
 
-from collections.abc import Sequence
+No labels say which symbol is a filter and which an oscillator, so these are rules. They only give names.
+"""
+
 from typing import Literal
 
 import cv2
 import numpy as np
 
 from ..data.diagram import Box
-from .ink import BlockInk, Glyph, extent
+from .ink import BlockInk, look_inside
 
 Shape = Literal["round", "triangle", "trapezoid", "other"]
 
-_SIGNS = {"+": "Sum", "Σ": "Sum", "×": "Mixer", "∫": "Integrator", "~": "Oscillator"}
-_EMPTY: dict[Shape, str] = {"round": "Sum", "triangle": "Gain", "trapezoid": "Mux", "other": "Block"}
+
+def symbol_name(grey: np.ndarray, box: Box) -> str:
+    block = look_inside(grey, box)
+    shape = _shape_of(block)
+    if shape == "triangle" and _stands_on_a_mast(block):
+        return "Antenna"
+    if not block.pieces:
+        return "Mux" if shape == "trapezoid" else "Block"
+    largest = max(block.pieces, key=np.size)
+    wide = [piece for piece in block.pieces if piece.shape[1] > 0.8 * largest.shape[1]]
+    if len(wide) > 1 and sum(map(_is_wave, wide)) >= len(wide) / 2:
+        return "Filter"
+    if shape == "round" and _is_wave(largest):
+        return "Oscillator"
+    if shape != "round" and _is_staircase(largest):
+        return "Comparator" if shape == "triangle" else "Quantizer"
+    return "Mux" if shape == "trapezoid" else "Block"
 
 
-def shape_of(block: BlockInk) -> Shape:
+def _shape_of(block: BlockInk) -> Shape:
     if block.outline is None:
         return "other"
     outline = block.outline.astype(np.float32)
@@ -30,79 +47,6 @@ def shape_of(block: BlockInk) -> Shape:
     return "trapezoid" if corners == 4 and 0.6 < share < 0.88 else "other"
 
 
-def drawn_type(block: BlockInk, shape: Shape) -> str | None:
-    """The type of a symbol whose drawing could be mistaken for a letter."""
-    ink = block.ink
-    if shape == "triangle" and _stands_on_a_mast(block):
-        return "Antenna"
-    if not ink.glyphs:
-        return None
-    largest = max(ink.glyphs, key=lambda glyph: glyph.box.width * glyph.box.height)
-    box, whole, strokes = largest.box, extent(ink.glyphs), ink.strokes(largest)
-    wide = [glyph for glyph in ink.glyphs if glyph.box.width > 0.8 * whole.width]
-    if len(wide) > 1 and sum(_is_wave(ink.strokes(glyph)) for glyph in wide) >= len(wide) / 2:
-        return "Filter"
-    if box.width * box.height < 0.8 * whole.width * whole.height:
-        return None
-    if _is_cross(strokes, upright=True):
-        return "Amplifier" if shape == "triangle" else "Sum"
-    if shape == "round":
-        if _is_cross(strokes, upright=False):
-            # Control diagrams cross their summing nodes too, and write the signs in the quarters.
-            signs = sum(glyph.box.width > 0.15 * box.width for glyph in ink.glyphs) > 1
-            return "Sum" if signs else "Mixer"
-        if _is_wave(strokes):
-            return "Oscillator"
-        return "Multiplier" if strokes.mean() > 0.72 and 0.8 < box.width / box.height < 1.25 else None
-    if _is_staircase(strokes):
-        return "Comparator" if shape == "triangle" else "Quantizer"
-    return "Integrator" if len(ink.glyphs) == 1 and _is_integral(strokes) else None
-
-
-def written_type(text: str, shape: Shape) -> str | None:
-    """The type of a symbol that holds only signs."""
-    signs = set(text) - {" "}
-    if signs and signs <= set("+-±_"):
-        return "Amplifier" if shape == "triangle" else "Sum" if shape == "round" or "+" in signs else None
-    if shape == "round" and signs - set("+-") <= set("ΣME") and 0 < len(text.strip("+- ")) < 2:
-        return "Sum"
-    if text in ("x", "X") and shape != "triangle":
-        return "Mixer"
-    return _SIGNS.get(text)
-
-
-def empty_type(shape: Shape) -> str:
-    return _EMPTY[shape]
-
-
-def rate_sign(strokes: np.ndarray) -> str | None:
-    """An arrow or a slash before a number, which the model takes for a 1."""
-    if min(strokes.shape) > 2 and np.corrcoef(np.nonzero(strokes)).min() < -0.85:
-        return "/"
-    for sign, rows in (("↑", strokes), ("↓", strokes[::-1])):
-        head, tail = rows[: len(rows) // 2].any(0), rows[-max(len(rows) // 3, 1) :].any(0)
-        centred = abs((np.flatnonzero(tail).mean() + 0.5) / tail.size - 0.5) < 0.13
-        if centred and head.all() and tail.mean() < 0.55 and rows[0].mean() < 0.6:
-            return sign
-    return None
-
-
-def division_sign(line: Sequence[Glyph]) -> list[Glyph]:
-    """A bar and the two dots about its middle, if there are any. The model often reads only a minus."""
-    for bar in (glyph for glyph in line if glyph.box.width > 1.3 * glyph.box.height):
-        level, width = bar.box.center[1], bar.box.width
-        dots = [glyph for glyph in line if glyph is not bar and _is_dot(glyph.box, bar.box)]
-        offsets = sorted(dot.box.center[1] - level for dot in dots)
-        if len(dots) == 2 and offsets[0] < 0 < offsets[1] and abs(sum(offsets)) < 0.25 * width:
-            return [bar, *dots]
-    return []
-
-
-def _is_dot(box: Box, bar: Box) -> bool:
-    across, down = (abs(a - b) / bar.width for a, b in zip(box.center, bar.center, strict=True))
-    return max(box.width, box.height) < 0.5 * bar.width and across < 0.2 and down < 0.8
-
-
 def _stands_on_a_mast(block: BlockInk) -> bool:
     if block.outline is None:
         return False
@@ -110,26 +54,6 @@ def _stands_on_a_mast(block: BlockInk) -> bool:
     return (
         top - block.box.y1 < 0.2 * block.box.height and block.box.y2 - top - height > 0.38 * block.box.height
     )
-
-
-def _is_cross(strokes: np.ndarray, upright: bool) -> bool:
-    height, width = strokes.shape
-    y, x = np.nonzero(strokes)
-    x, y = abs((x + 0.5) / width - 0.5), abs((y + 0.5) / height - 0.5)
-    on_arms = (np.minimum(x, y) < 0.18).mean() > 0.94 if upright else (abs(x - y) < 0.22).mean() > 0.9
-    centred = ((x < 0.12) & (y < 0.12)).any()
-    return bool(on_arms and centred and 0.6 < width / height < 1.6 and strokes.mean() < 0.7)
-
-
-def _is_integral(strokes: np.ndarray) -> bool:
-    """Tall, with a hook at each end and no crossbar."""
-    height, width = strokes.shape
-    if height < max(1.8 * width, 10):
-        return False
-    end = height // 6
-    top, bottom = (np.nonzero(part)[1].mean() / width for part in (strokes[:end], strokes[-end:]))
-    hooked = min(strokes[:end].any(0).mean(), strokes[-end:].any(0).mean()) > 0.4
-    return bool(hooked and top - bottom > 0.3 and strokes[end:-end].mean(1).max() < 0.55)
 
 
 def _profile(strokes: np.ndarray) -> np.ndarray | None:

@@ -13,7 +13,7 @@ from ..runtime.atomic import replacing
 from .features import wire_inputs
 from .infer import MIN_CANDIDATE_CONFIDENCE, edge_weights
 from .networks import EdgeNetwork, WireNetwork
-from .routes import best_routes, edge_inputs
+from .routes import RouteSearch, edge_inputs
 from .sheet import Sheet
 from .strokes import stroke_graph
 from .views import TrainingView
@@ -40,7 +40,7 @@ class TracerModel(nn.Module):
             return no_loss, probability
         logits, states = self.wires(*self._tensors(view.inputs))
         wanted = view.connected if self.training else None
-        routes = best_routes(view.inputs, logits.detach().cpu().numpy(), len(view.boxes), wanted)
+        routes = RouteSearch(view.inputs, logits.detach().cpu().numpy(), len(view.boxes)).best_routes(wanted)
         if not len(routes.pairs):
             return no_loss, probability
         edge_logits, route_logits = self.edges(
@@ -76,7 +76,7 @@ class TracerModel(nn.Module):
         inputs = wire_inputs(sheet, stroke_graph(sheet))
         with torch.no_grad():
             logits, states = (output.numpy() for output in self.wires(*self._tensors(inputs)))
-        routes = best_routes(inputs, np.zeros_like(logits), len(sheet.boxes))
+        routes = RouteSearch(inputs, np.zeros_like(logits), len(sheet.boxes)).best_routes()
         scored = {"logits": logits, "move_states": states}
         _export(self.edges, scored | edge_inputs(routes, sheet.boxes)._asdict(), edge_weights(weights))
         _export(self.wires, inputs._asdict(), weights)

@@ -29,31 +29,49 @@ class EdgeInputs(NamedTuple):
     geometry: np.ndarray
 
 
-def best_routes(
-    inputs: WireInputs, logits: np.ndarray, box_count: int, wanted: np.ndarray | None = None
-) -> Routes:
-    """`wanted` marks pairs to keep however unlikely, as training needs the true ones."""
-    # The search runs over arms, then boxes as sources, then boxes as targets.
-    arm_count, kind = len(inputs.arms), move_kinds(inputs)
-    arrival, departure = inputs.moves.T
-    box = inputs.groups[arrival, 2] - 1
-    tails = np.where(kind == MoveKind.START, arm_count + box, arrival ^ 1)
-    heads = np.where(kind == MoveKind.END, arm_count + box_count + box, departure)
-    shape = (arm_count + 2 * box_count,) * 2
-    costs = csr_array((np.logaddexp(0, -logits.astype(float)) + 1e-6, (tails, heads)), shape=shape)
-    cost, previous = dijkstra(costs, indices=arm_count + np.arange(box_count), return_predecessors=True)
-    cost = cost[:, -box_count:]
-    kept = cost < MAX_COST if wanted is None else (cost < MAX_COST) | (wanted & np.isfinite(cost))
-    pairs = np.argwhere((kept | kept.T) & ~np.eye(box_count, dtype=bool))
+class RouteSearch:
+    """Shortest paths from every box. Its nodes are the arms, then boxes as sources, then boxes as targets."""
 
-    keys = tails * shape[0] + heads
-    by_key = np.argsort(keys)
-    here, steps = arm_count + box_count + pairs[:, 1], []
-    while ((before := previous[pairs[:, 0], here].astype(int)) >= 0).any():
-        move = by_key[np.searchsorted(keys, before * shape[0] + here, sorter=by_key)]
-        steps.append(np.where(before >= 0, move, -1))
-        here = np.where(before >= 0, before, here)
-    return Routes(pairs, np.column_stack(steps) if steps else np.empty((0, 0), int))
+    def __init__(self, inputs: WireInputs, logits: np.ndarray, box_count: int) -> None:
+        arm_count = len(inputs.arms)
+        kind = move_kinds(inputs)
+        arrival, departure = inputs.moves.T
+        box = inputs.groups[arrival, 2] - 1
+        self.first_target = arm_count + box_count
+        self.node_count = arm_count + 2 * box_count
+        self.tails = np.where(kind == MoveKind.START, arm_count + box, arrival ^ 1)
+        self.heads = np.where(kind == MoveKind.END, self.first_target + box, departure)
+        self.move_costs = np.logaddexp(0, -logits.astype(float)) + 1e-6
+        costs = csr_array((self.move_costs, (self.tails, self.heads)), shape=(self.node_count,) * 2)
+        sources = arm_count + np.arange(box_count)
+        self.cost, self.previous = dijkstra(costs, indices=sources, return_predecessors=True)
+
+    def best_routes(self, wanted: np.ndarray | None = None) -> Routes:
+        """`wanted` marks pairs to keep however unlikely, as training needs the true ones."""
+        cost = self.cost[:, self.first_target :]
+        kept = cost < MAX_COST if wanted is None else (cost < MAX_COST) | (wanted & np.isfinite(cost))
+        pairs = np.argwhere((kept | kept.T) & ~np.eye(len(cost), dtype=bool))
+        return Routes(pairs, self._steps(pairs[:, 0], self.first_target + pairs[:, 1]))
+
+    def arrivals(self, source: int, target: int, max_cost: float) -> list[np.ndarray]:
+        """The best route to each place at which the target can be entered, the likeliest first."""
+        ends = np.flatnonzero(self.heads == self.first_target + target)
+        cost = self.cost[source, self.tails[ends]] + self.move_costs[ends]
+        ends = ends[np.argsort(cost)][: (cost < max_cost).sum()]
+        if len(ends) < 2:
+            return []
+        steps = np.column_stack([ends, self._steps(np.full(len(ends), source), self.tails[ends])])
+        return [row[row >= 0] for row in steps]
+
+    def _steps(self, sources: np.ndarray, here: np.ndarray) -> np.ndarray:
+        keys = self.tails * self.node_count + self.heads
+        by_key = np.argsort(keys)
+        steps = []
+        while ((before := self.previous[sources, here].astype(int)) >= 0).any():
+            move = by_key[np.searchsorted(keys, before * self.node_count + here, sorter=by_key)]
+            steps.append(np.where(before >= 0, move, -1))
+            here = np.where(before >= 0, before, here)
+        return np.column_stack(steps) if steps else np.empty((0, 0), int)
 
 
 def edge_inputs(routes: Routes, boxes: np.ndarray) -> EdgeInputs:

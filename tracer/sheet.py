@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -43,6 +44,7 @@ class Sheet:
             owners[y1:y2, x1:x2] = index
         return owners
 
+    @cached_property
     def ink(self) -> np.ndarray:
         """Strokes, judged against their surroundings so that shading and faint lines both come out right."""
         contrast = cv2.morphologyEx(self.grey, cv2.MORPH_BLACKHAT, _square(WIDEST_STROKE))

@@ -27,7 +27,7 @@ class Skeleton:
 
     @classmethod
     def of(cls, sheet: Sheet) -> "Skeleton":
-        ink = sheet.ink() & (sheet.owners(BOX_DEPTH) < 0)
+        ink = sheet.ink & (sheet.owners(BOX_DEPTH) < 0)
         y, x = np.divmod(np.flatnonzero(skeletonize(ink)), ink.shape[1])
         owner = sheet.owners()[y, x].astype(int)
         neighbours = _neighbours(x, y, ink.shape)

@@ -41,18 +41,28 @@ class StrokeGraph:
     kind: np.ndarray
     thickness: np.ndarray
 
+    def with_links(self, kept: np.ndarray) -> "StrokeGraph":
+        return replace(self, links=self.links[kept], kind=self.kind[kept], thickness=self.thickness[kept])
+
 
 def stroke_graph(sheet: Sheet) -> StrokeGraph:
-    """Halftone and noise thin to countless strokes, so such a sheet is blurred until they are few."""
+    return stroke_graphs(sheet)[1]
+
+
+def stroke_graphs(sheet: Sheet) -> tuple[StrokeGraph, StrokeGraph]:
+    """All the strokes, and those that lie between two boxes.
+
+    Halftone and noise thin to countless strokes, so such a sheet is blurred until they are few.
+    """
     most_links = MOST_LINKS + LINKS_PER_BOX * len(sheet.boxes)
     skeleton = Skeleton.of(sheet)
     for sigma in GRAIN_BLURS:
         if len(skeleton.chains) <= CHAINS_PER_LINK * most_links:
-            graph = _graph_of(skeleton, sheet.boxes)
-            if len(graph.links) <= most_links:
-                return graph
+            whole, joining = _graphs_of(skeleton, sheet.boxes)
+            if len(joining.links) <= most_links:
+                return whole, joining
         skeleton = Skeleton.of(replace(sheet, grey=cv2.GaussianBlur(sheet.grey, (0, 0), sigma)))
-    return _graph_of(skeleton, sheet.boxes)
+    return _graphs_of(skeleton, sheet.boxes)
 
 
 def connected_groups(pairs: np.ndarray, count: int) -> np.ndarray:
@@ -61,8 +71,9 @@ def connected_groups(pairs: np.ndarray, count: int) -> np.ndarray:
     return connected_components(matrix, directed=False)[1].astype(np.int64)
 
 
-def _graph_of(skeleton: Skeleton, boxes: np.ndarray) -> StrokeGraph:
-    return _without_dead_ends(_with_forks_merged(_all_links(skeleton, boxes)))
+def _graphs_of(skeleton: Skeleton, boxes: np.ndarray) -> tuple[StrokeGraph, StrokeGraph]:
+    whole = _with_forks_merged(_all_links(skeleton, boxes))
+    return whole, without_dead_ends(whole)
 
 
 def _all_links(skeleton: Skeleton, boxes: np.ndarray) -> StrokeGraph:
@@ -109,13 +120,13 @@ def _straight_pieces(chain: np.ndarray, skeleton: Skeleton, is_cut: np.ndarray) 
     return [chain[start : stop + 1] for start, stop in pairwise(sorted(cuts))]
 
 
-def _lengths(graph: StrokeGraph) -> np.ndarray:
+def link_lengths(graph: StrokeGraph) -> np.ndarray:
     return np.linalg.norm(graph.points[graph.links[:, 0]] - graph.points[graph.links[:, 1]], axis=1)
 
 
 def _with_forks_merged(graph: StrokeGraph) -> StrokeGraph:
     """Thinning splits a crossing into two forks within one blot of ink; make them one node again."""
-    in_one_blot = _lengths(graph) <= (graph.radius[graph.links].sum(1) + 1).clip(max=9)
+    in_one_blot = link_lengths(graph) <= (graph.radius[graph.links].sum(1) + 1).clip(max=9)
     merged = in_one_blot & (graph.kind == LinkKind.INK) & (graph.owner[graph.links] < 0).all(1)
     group = connected_groups(graph.links[merged], len(graph.points))
     members = np.bincount(group)
@@ -130,13 +141,13 @@ def _with_forks_merged(graph: StrokeGraph) -> StrokeGraph:
     return StrokeGraph(points, owner, radius, stubs, links[kept], graph.kind[kept], graph.thickness[kept])
 
 
-def _without_dead_ends(graph: StrokeGraph) -> StrokeGraph:
+def without_dead_ends(graph: StrokeGraph) -> StrokeGraph:
     """Drop what lies on no way between two boxes, which is most text."""
     count, is_port = len(graph.points), graph.owner >= 0
     net = connected_groups(graph.links, count)
     boxes_reached = np.bincount(np.unique([net[is_port], graph.owner[is_port]], axis=1)[0], minlength=count)
     kept = np.flatnonzero(boxes_reached[net[graph.links[:, 0]]] > 1)
-    stubs, lengths = np.zeros(count), _lengths(graph)
+    stubs, lengths = np.zeros(count), link_lengths(graph)
     while True:
         links = graph.links[kept]
         is_leaf = ((np.bincount(links.ravel(), minlength=count) == 1) & ~is_port)[links]

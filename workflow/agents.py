@@ -10,6 +10,7 @@ from ..data.contrast import sharing_light_paper
 from ..data.diagram import Component, Diagram, Edge, Question
 from ..data.images import ImageSource, load_image
 from ..data.order import in_row_major_order, with_unique_names
+from ..runtime.memory import release_memory
 from ..vlm.interface import Model
 from .answer_log import AnswerLog, Problem
 
@@ -23,6 +24,12 @@ class Perception(Protocol):
 class Reasoning(Protocol):
     def connect(self, image: Image.Image, diagram: Diagram, log: AnswerLog) -> Sequence[Edge]:
         """The edges between the diagram's components, of which there are at least two."""
+        ...
+
+
+class Reading(Protocol):
+    def read(self, image: Image.Image, diagram: Diagram, rename: bool) -> Diagram:
+        """The diagram with what it says, and with the edges that the tracer finds."""
         ...
 
 
@@ -49,11 +56,13 @@ class Result:
 class Workflow:
     perception: Perception
     reasoning: Reasoning | None
-    """None keeps the edges that Perception found, as in the end-to-end baseline."""
+    """None keeps the edges that Perception found, or that Reading traced."""
     knowledge: Knowledge | None = None
     """None leaves the answers empty."""
     model: Model | None = None
     """The vision-language model that the agents share, if any."""
+    reading: Reading | None = None
+    """None leaves texts, kinds, signs and ports out."""
 
     def run(
         self,
@@ -61,30 +70,51 @@ class Workflow:
         questions: Sequence[Question] = (),
         components: Sequence[Component] | None = None,
     ) -> Result:
-        """With `components`, Perception is skipped."""
+        """With `components`, Perception is skipped, and they keep their names."""
         image = load_image(image)
         with sharing_light_paper(image):
-            return self._read(image, questions, components)
+            result = self._read(image, components)
+        result = self.answer(image, result, questions)
+        release_memory()
+        return result
 
-    def _read(
-        self, image: Image.Image, questions: Sequence[Question], components: Sequence[Component] | None
-    ) -> Result:
+    def answer(self, image: Image.Image | None, result: Result, questions: Sequence[Question]) -> Result:
+        """Answers questions about a diagram that has been read already."""
+        # Questions may come from a label file, whose answers must not pass for ours.
+        blank = tuple(Question(question.kind, question.text, question.options) for question in questions)
+        diagram = replace(result.diagram, questions=blank)
+        log = AnswerLog()
+        if self.knowledge and blank:
+            # A graph with gaps would tell the model that those components drive nothing.
+            known = Diagram(questions=blank) if result.unanswered else diagram
+            diagram = replace(diagram, questions=tuple(self.knowledge.answer(image, known, log)))
+        return Result(diagram, (*result.problems, *log.problems), result.asked + log.asked)
+
+    def _read(self, image: Image.Image, components: Sequence[Component] | None) -> Result:
         log = AnswerLog()
         if components is None:
             diagram = self.perception.perceive(image, log)
         else:
             diagram = in_row_major_order(Diagram(tuple(components)))
-        # Questions may come from a label file, whose answers must not pass for ours.
-        blank = tuple(Question(question.kind, question.text, question.options) for question in questions)
-        diagram = replace(with_unique_names(diagram), questions=blank, size=image.size)
+        if self.reading and diagram.components:
+            diagram = self.reading.read(image, diagram, rename=components is None)
+        diagram = replace(with_unique_names(diagram), size=image.size)
         if self.reasoning and len(diagram.components) > 1:
             edges = sorted(self.reasoning.connect(image, diagram, log), key=lambda e: (e.source, e.target))
-            diagram = replace(diagram, edges=tuple(edges))
+            diagram = replace(diagram, edges=_as_read(edges, diagram) if self.reading else tuple(edges))
         gaps = Result(diagram, tuple(log.problems)).unanswered
         marked = (replace(c, unanswered=bool(gaps & {i, None})) for i, c in enumerate(diagram.components))
-        diagram = replace(diagram, components=tuple(marked))
-        if self.knowledge and blank:
-            # A graph with gaps would tell the model that those components drive nothing.
-            known = Diagram(questions=blank) if gaps else diagram
-            diagram = replace(diagram, questions=tuple(self.knowledge.answer(image, known, log)))
-        return Result(diagram, tuple(log.problems), log.asked)
+        return Result(replace(diagram, components=tuple(marked)), tuple(log.problems), log.asked)
+
+
+def _as_read(edges: Sequence[Edge], diagram: Diagram) -> tuple[Edge, ...]:
+    """A model's edges, with the signs and names that were read off the same wires."""
+    traced = {(edge.source, edge.target): edge for edge in diagram.edges}
+    read = []
+    for edge in edges:
+        if twin := traced.get((edge.source, edge.target)):
+            edge = replace(edge, sign=twin.sign, label=twin.label, sign_confidence=twin.sign_confidence)
+        elif diagram.components[edge.target].kind == "sum":
+            edge = replace(edge, sign_confidence=0.5)  # Nobody looked for its sign.
+        read.append(edge)
+    return tuple(read)

@@ -12,7 +12,7 @@ from ..vlm.interface import Model
 from .agents import Reasoning, Workflow
 from .knowledge import VlmKnowledge
 from .options import Names, Options, Reasoner
-from .perception import DetectorPerception, EndToEndPerception, OcrNamer, VlmNamer
+from .perception import BuiltInReading, DetectorPerception, EndToEndPerception, VlmNamer
 from .reasoning import HybridReasoning, OnePassReasoning, TracerReasoning, VlmReasoning
 
 
@@ -35,25 +35,27 @@ def build_workflow(
     """
     prompts = PromptConfig(**prompt_settings)
     tracing = TracerReasoning(tracer, threads)
-    perception = DetectorPerception(detector, OcrNamer(threads) if names == "ocr" else None, threads)
+    perception = DetectorPerception(detector, None, threads)
+    reading = None if names == "none" else BuiltInReading(tracing, names=names == "ocr")
+    only_tracing = None if reading else tracing  # Reading traces the wires itself.
     if model is None:
         if reasoner != "tracer" or names == "vlm":
             choice = "--names vlm" if names == "vlm" else f"--reasoner {reasoner}"
             raise UserError(f"{choice} needs a vision-language model; name one with --model")
-        return Workflow(perception, tracing)
+        return Workflow(perception, only_tracing, reading=reading)
     knowledge = VlmKnowledge(model, votes, prompts.graph, prompts.reason, max_new_tokens, prompts.pointers)
     if reasoner == "end_to_end":
         return Workflow(EndToEndPerception(model), None, knowledge, model)
     if names == "vlm":
         perception.namer = VlmNamer(model, concurrency)
     asking = VlmReasoning(model, prompts, tracing)
-    reasoners: dict[Reasoner, Reasoning] = {
-        "tracer": tracing,
+    reasoners: dict[Reasoner, Reasoning | None] = {
+        "tracer": only_tracing,
         "vlm": asking,
         "hybrid": HybridReasoning(asking),
         "one_pass": OnePassReasoning(model, prompts.marks),
     }
-    return Workflow(perception, reasoners[reasoner], knowledge, model)
+    return Workflow(perception, reasoners[reasoner], knowledge, model, reading)
 
 
 def open_workflow(options: Options, *, questions: bool = False) -> Workflow:

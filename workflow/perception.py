@@ -11,12 +11,13 @@ from ..data.diagram import Box, Diagram
 from ..data.order import in_row_major_order, with_unique_names
 from ..detector.infer import Detector
 from ..documents.photographs import is_photograph
-from ..reader import read_names
+from ..reader import Reader, read_names
 from ..runtime.parallel import map_in_threads
 from ..tasks.answers import Unparsable, parse_end_to_end, parse_listing
 from ..tasks.prompts import Prompt, end_to_end_prompt
 from ..vlm.interface import Model, Query
 from .answer_log import AnswerLog
+from .reasoning import TracerReasoning
 
 Namer = Callable[[Image.Image, Sequence[Box], AnswerLog], list[str]]
 
@@ -60,6 +61,23 @@ class EndToEndPerception:
         [[text]] = self.model.answer(image, [Query(end_to_end_prompt(frame), self.max_new_tokens)])
         diagram = log.read(text, lambda text: parse_end_to_end(text, frame), "connection", None)
         return in_row_major_order(diagram or Diagram())
+
+
+@dataclass
+class BuiltInReading:
+    tracing: TracerReasoning
+    names: bool = True
+    """Whether components are named after what is read."""
+
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader(self.tracing.tracer)
+
+    def read(self, image: Image.Image, diagram: Diagram, rename: bool) -> Diagram:
+        read = self.reader.read(image, diagram.components)
+        return (
+            read if rename and self.names else with_unique_names(read, [c.name for c in diagram.components])
+        )
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 from diagramnet.data.diagram import Box
 from diagramnet.data.synth import SynthConfig, generate
 from diagramnet.reader import read_lines, read_names
-from diagramnet.reader.spelling import respell
 
 BLOCK = Box(100, 80, 260, 180)
 NODE = Box(150, 100, 210, 160)
@@ -68,23 +67,6 @@ def test_a_division_sign_is_kept(bar, gap):
     for y in (130.5 - gap, 130.5 + gap):
         sketch.pen.circle((150, y), 1.6, "black")
     assert read_names(sketch.image, [BLOCK]) == ["÷M"]
-
-
-@pytest.mark.parametrize(
-    ("read", "meant"),
-    [
-        ("H0{(z)", "H0(z)"),
-        ("F{s)", "F(s)"),
-        ("K1}", "K1"),
-        ("Im{x}", "Im{x}"),
-        ("1-z^-^1", "1-z^-1"),
-        ("^x", "x"),
-        ("Z^-l", "z^-1"),
-        ("s^2", "s^2"),
-    ],
-)
-def test_stray_braces_and_carets(read, meant):
-    assert respell(read) == meant
 
 
 @pytest.mark.parametrize("angle", [90, 270])

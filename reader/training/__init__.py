@@ -1,0 +1,1 @@
+"""Training of the reader's networks. It needs torch, which reading does not."""

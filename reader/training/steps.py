@@ -1,0 +1,116 @@
+"""One function for each of the reader's weights files. Each may use those that come before it."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import torch
+from scipy.optimize import minimize
+
+from ...data.readings import ILLEGIBLE
+from ...runtime.progress import progress
+from ..crops import Crop, block_crop
+from ..diagrams import KINDS, NODES, Reader
+from ..markup import comparable
+from ..signs import MARK_SIDE
+from ..texts import choice_probabilities
+from .alignment import block_samples, label_samples
+from .corpus import Corpus
+from .drawn_sums import drawn_inputs
+from .examples import Example, kind_rows, label_rows, port_rows, sign_rows, signed_inputs
+from .judges import export_scorer, fit_bags, fit_patches
+from .rendered import TextSample
+from .text_network import TextNetwork
+from .text_training import train_pool
+
+REALIGN_AT = (0.35, 0.7)
+"""The shares of its training after which the text network finds its own real samples again."""
+CHOICE_PRIOR = 0.3
+
+
+def train_text(reader: Reader, examples: Sequence[Example], pools: int, random: Random) -> None:
+    network = TextNetwork().to(memory_format=torch.channels_last)
+    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05, betas=(0.9, 0.98), fused=True)
+    corpus = Corpus([text for example in examples for text in _transcriptions(example) if text], random)
+    real = [sample for example in examples for sample in block_samples(example.grey(), example.reading, None)]
+    waiting = {}
+    for pool in progress(range(pools), "Training the text network"):
+        if pool in [round(share * pools) for share in REALIGN_AT]:
+            network.export(reader.weights)
+            real = aligned_samples(Reader(reader.tracer, reader.weights), examples)
+        train_pool(network, optimizer, real, corpus, (pool / pools, (pool + 1) / pools), waiting)
+    network.export(reader.weights)
+
+
+def aligned_samples(reader: Reader, examples: Sequence[Example]) -> list[TextSample]:
+    transcriber = reader.texts.transcriber
+    samples = []
+    for example in examples:
+        grey = example.grey()
+        samples += block_samples(grey, example.reading, transcriber)
+        samples += label_samples(grey, example.reading, reader.skim(grey, example.lines), transcriber)
+    return samples
+
+
+def train_choice(reader: Reader, held_out: Sequence[Example]) -> None:
+    """Fits the weights that choose among readings, and so calibrates them, on unseen text."""
+    cases = []
+    for crop, text in _blocks(held_out):
+        candidates = reader.texts.candidates(crop)
+        if candidates.texts:
+            is_right = [comparable(other) == comparable(text) for other in candidates.texts]
+            cases.append((candidates.features, np.array(is_right)))
+    reader.texts.choice.write_text(json.dumps(fit_choice(cases).round(4).tolist()) + "\n", "utf-8")
+
+
+def fit_choice(cases: Sequence[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+    def loss(weights: np.ndarray) -> float:
+        total = CHOICE_PRIOR * np.square(weights).sum()
+        for features, is_right in cases:
+            chances = choice_probabilities(features @ weights)
+            total -= np.log(1e-4 + (chances[is_right].sum() if is_right.any() else 1 - chances.sum()))
+        return total
+
+    return minimize(loss, np.zeros(cases[0][0].shape[1]), method="L-BFGS-B").x
+
+
+def train_kinds(examples: Sequence[Example], steps: int, folder: Path) -> None:
+    patches, facts, kinds = kind_rows(examples)
+    fit_patches(patches, facts, kinds, len(KINDS), steps).export(patches, facts, folder / "kinds.onnx")
+
+
+def train_ports(examples: Sequence[Example], steps: int, folder: Path) -> None:
+    states = next(len(wire.states) for example in examples for wire in example.wires)
+    export_scorer(fit_bags(*port_rows(examples), steps, states), folder / "ports.onnx")
+
+
+def train_signs(examples: Sequence[Example], steps: int, folder: Path, random: Random) -> None:
+    real = signed_inputs(examples)
+    rows = sign_rows(real + drawn_inputs(len(real) // 2, random))
+    export_scorer(fit_bags(*rows, steps, states=MARK_SIDE**2), folder / "signs.onnx")
+
+
+def train_labels(examples: Sequence[Example], steps: int, folder: Path) -> None:
+    export_scorer(fit_bags(*label_rows(examples), steps), folder / "labels.onnx")
+
+
+def _transcriptions(example: Example) -> list[str]:
+    diagram = example.reading.diagram
+    inside_and_beside = [
+        text for component in diagram.components for text in (component.text, component.caption)
+    ]
+    return (
+        inside_and_beside
+        + [port.name for port in diagram.ports]
+        + [name for _, name in example.reading.signals]
+    )
+
+
+def _blocks(examples: Sequence[Example]) -> Iterator[tuple[Crop, str]]:
+    for example in examples:
+        grey = example.grey()
+        for component in example.reading.diagram.components:
+            if component.kind not in NODES and component.text != ILLEGIBLE:
+                yield block_crop(grey, component.box), component.text
