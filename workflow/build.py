@@ -10,7 +10,7 @@ from ..tasks.config import PromptConfig
 from ..vlm.config import ModelConfig
 from ..vlm.interface import Model
 from .agents import Reasoning, Workflow
-from .knowledge import VlmKnowledge
+from .knowledge import ExactKnowledge, VlmKnowledge
 from .options import Names, Options, Reasoner
 from .perception import BuiltInReading, DetectorPerception, EndToEndPerception, VlmNamer
 from .reasoning import HybridReasoning, OnePassReasoning, TracerReasoning, VlmReasoning
@@ -42,7 +42,7 @@ def build_workflow(
         if reasoner != "tracer" or names == "vlm":
             choice = "--names vlm" if names == "vlm" else f"--reasoner {reasoner}"
             raise UserError(f"{choice} needs a vision-language model; name one with --model")
-        return Workflow(perception, only_tracing, reading=reading)
+        return Workflow(perception, only_tracing, ExactKnowledge(), reading=reading)
     knowledge = VlmKnowledge(model, votes, prompts.graph, prompts.reason, max_new_tokens, prompts.pointers)
     if reasoner == "end_to_end":
         return Workflow(EndToEndPerception(model), None, knowledge, model)

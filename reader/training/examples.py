@@ -80,7 +80,7 @@ def signed_inputs(examples: Iterable[Example]) -> list[tuple[np.ndarray, int]]:
 
 
 def sign_rows(inputs: Iterable[tuple[np.ndarray, int]]) -> Bags:
-    """A bag holds the marks about one input. Where a minus has a clear dash, no smudge may take the credit."""
+    """A bag holds the marks about one input. A clear dash takes the credit for a minus before any smudge."""
     parts = []
     for marks, sign in inputs:
         is_dash = marks[:, 0] > 0
