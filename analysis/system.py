@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import networkx
 
@@ -14,6 +15,7 @@ from .arithmetic import ONE, Node, NotArithmetic, loose_name, parse_expression, 
 from .printed import parse_printed, printed_gain
 from .signals import Signal, input_signals, output_signals
 
+_MAX_NODES = 600  # which also bounds the depth of recursion
 _TERMINALS = {
     "in": re.compile(r"(?i)(?:in|input|step|ramp|source|ref|reference|set ?point|输入)[ _]?\d*"),
     "out": re.compile(r"(?i)(?:out|output|scope|sink|display|simout|输出)[ _]?\d*"),
@@ -150,28 +152,29 @@ def _own_gain(component: Component) -> Node | None:
 
 def _apply(settings: Mapping[str, str | float], diagram: Diagram, gains: dict[int, Node]) -> set[int]:
     """Put the settings into `gains`, and return the components that got a new one."""
-    values = {name.strip(): parse_typed(str(text)) for name, text in settings.items()}
+    pending = {name.strip(): parse_typed(str(text)) for name, text in settings.items()}
     given = set()
-    unused = set(values)
-    for name, value in values.items():
-        for index in _components_called(name, diagram.components):
-            gains[index] = value
-            given.add(index)
-            unused.discard(name)
-    symbols = {symbol for gain in gains.values() for symbol in gain.names}
-    replacements = {}
-    for name, value in values.items():
-        alike = {symbol for symbol in symbols if loose_name(symbol) == without_argument(name)}
-        # `K=K/s` is the gain of the block `K`, if there is one, and must not be put into itself.
-        if alike and (name in unused or not alike & value.names):
-            replacements |= dict.fromkeys(alike, value)
-            unused.discard(name)
-    if unused:
-        names = ", ".join(component.name for component in diagram.components)
-        raise UserError(f"no component or symbol is called {min(unused)!r}; the components are: {names}")
-    for index, gain in gains.items():
-        gains[index] = substituted(gain, replacements)
+    while pending:
+        # `G=k/s` goes before `k=3`, whichever was typed first.
+        name = min(pending, key=lambda name: sum(bool(_symbols_called(name, v)) for v in pending.values()))
+        value = pending.pop(name)
+        components = _components_called(name, diagram.components)
+        symbols = {symbol for gain in gains.values() for symbol in _symbols_called(name, gain)}
+        if not components and not symbols:
+            names = ", ".join(component.name for component in diagram.components)
+            raise UserError(f"no component or symbol is called {name!r}; the components are: {names}")
+        if not (components and _symbols_called(name, value)):  # `K=K/s` changes only the block `K`
+            for index, gain in gains.items():
+                gains[index] = substituted(gain, dict.fromkeys(symbols, value))
+                if next(islice(gains[index].walk(), _MAX_NODES, None), None):
+                    raise Unsolvable(f"with {name} set, a gain is too long to compute with")
+        gains |= dict.fromkeys(components, value)
+        given.update(components)
     return given
+
+
+def _symbols_called(name: str, gain: Node) -> set[str]:
+    return {symbol for symbol in gain.names if loose_name(symbol) == without_argument(name)}
 
 
 def _components_called(name: str, components: Sequence[Component]) -> list[int]:

@@ -113,7 +113,7 @@ def test_reserved_names_are_plain_symbols():
 def test_settings_give_gains_and_values():
     assert solved(MOTOR, gains={"K": 5}) == ["5/(s**2 + 2*s + 5)"]
     assert solved(unity_loop("Motor"), gains={"Motor": "1/(Ts+1)"}) == ["1/(T*s + 2)"]
-    assert solved(unity_loop("G(s)"), gains={"G": "k/s", "k": "3"}) == ["3/(s + 3)"]
+    assert solved(unity_loop("G(s)"), gains={"k": "3", "G": "k/s"}) == ["3/(s + 3)"]
     assert solved(unity_loop("ω_n/s"), gains={"ω_n": "2pi"}) == ["2*pi/(s + 2*pi)"]
     with pytest.raises(UserError, match="no component or symbol is called 'Q'"):
         solved(MOTOR, gains={"Q": 1})
