@@ -118,7 +118,7 @@ def substituted(node: Node, values: Mapping[str, Node]) -> Node:
     return node._replace(operands=tuple(substituted(operand, values) for operand in node.operands))
 
 
-_OPERATIONS = {
+OPERATIONS = {
     "sum": lambda *terms: sum(terms),
     "+": operator.add,
     "-": operator.sub,
@@ -138,7 +138,7 @@ def evaluate(node: Node, values: Mapping[str, complex]) -> complex:
     if node.operator == "name":
         return complex(math.pi if node.text == "pi" else values[node.text])
     try:
-        return _OPERATIONS[node.operator](*(evaluate(operand, values) for operand in node.operands))
+        return OPERATIONS[node.operator](*(evaluate(operand, values) for operand in node.operands))
     except (ArithmeticError, ValueError):
         return complex(math.nan)
 

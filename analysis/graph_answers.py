@@ -73,7 +73,7 @@ def count_loops(system: System, wording: Wording) -> Finding:
 
 
 def polarity(system: System, wording: Wording) -> Finding:
-    through = {word.index for word in wording.named("name")}
+    through = {word.component for word in wording.named("name")}
     loops = [loop for loop in _loops(system) if through <= set(loop)]
     if wording.meanings & {"outer", "inner"} and len(loops) > 1:
         # Loops are nested if the outer one is the longest, and meets all the others.
@@ -98,7 +98,7 @@ def polarity(system: System, wording: Wording) -> Finding:
 def neighbours(system: System, wording: Wording) -> Finding:
     diagram = system.diagram
     names = wording.named("name")
-    subject = names[0].index
+    subject = names[0].component
     wants_targets = _points_away_from_name(wording)
     _refuse_doubtful_wiring(system, around=subject)
     found = set(system.graph.successors(subject) if wants_targets else system.graph.predecessors(subject))
@@ -109,9 +109,9 @@ def neighbours(system: System, wording: Wording) -> Finding:
     else:
         step = wording.say(f"The wires into “{name}” come from: ", f"“{name}”的输入来自：")
     steps = [step + (", ".join(listed) or wording.say("none", "无"))]
-    _refuse(_name_doubts(diagram.components[word.index] for word in names))
+    _refuse(_name_doubts(diagram.components[word.component] for word in names))
     if len(names) == 2 and wording.is_yes_or_no:
-        return Finding([Verdict(("yes" if names[1].index in found else "no",))], steps)
+        return Finding([Verdict(("yes" if names[1].component in found else "no",))], steps)
     if len(names) > 1 or wording.is_yes_or_no:
         raise Unsolvable("the question names more components than it asks about")
     if "count" not in wording.meanings:
@@ -153,11 +153,11 @@ def blocks_on_path(system: System, wording: Wording) -> Finding:
 
 def count_between(system: System, wording: Wording) -> Finding:
     _refuse_doubtful_wiring(system)
-    ends = [word.index for word in wording.named("name")]
+    ends = [word.component for word in wording.named("name")]
     _refuse(_name_doubts(system.diagram.components[index] for index in ends))
     if len(set(ends)) != len(ends) or len(ends) != 2 or not networkx.has_path(system.graph, *ends):
         raise Unsolvable("no path joins two such components")
-    path = networkx.shortest_path(system.graph, *ends)
+    path = networkx.shortest_path(system.graph, ends[0], ends[1])
     return Finding([Number(len(path) - 2)], [_route(system, path)])
 
 

@@ -1,10 +1,9 @@
 """An expression for other tools: LaTeX, SymPy, and the names that MATLAB and Python allow."""
 
-import operator
 import re
 from typing import TYPE_CHECKING
 
-from .arithmetic import GREEK, Node, normalized, number_value
+from .arithmetic import GREEK, OPERATIONS, Node, normalized, number_value
 
 if TYPE_CHECKING:
     import sympy
@@ -100,15 +99,5 @@ def to_sympy(node: Node) -> "sympy.Expr":
         return sympy.Rational(number_value(node.text))
     if node.operator == "name":
         return sympy.pi if node.text == "pi" else sympy.Symbol(node.text)
-    operations = {
-        "sum": sympy.Add,
-        "+": operator.add,
-        "-": operator.sub,
-        "*": operator.mul,
-        "/": operator.truediv,
-        "**": operator.pow,
-        "neg": operator.neg,
-        "exp": sympy.exp,
-        "sqrt": sympy.sqrt,
-    }
+    operations = OPERATIONS | {"sum": sympy.Add, "exp": sympy.exp, "sqrt": sympy.sqrt}
     return operations[node.operator](*map(to_sympy, node.operands))

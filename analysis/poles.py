@@ -6,8 +6,8 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Literal
 
-import mpmath
 import sympy
+from mpmath.libmp import NoConvergence
 
 MAX_ORDER = 40
 _DIGITS = 30
@@ -84,7 +84,7 @@ def _roots(polynomial: sympy.Poly) -> list[complex] | None:
             return None
         try:
             found = factor.nroots(n=_DIGITS, maxsteps=300)
-        except mpmath.libmp.NoConvergence:
+        except NoConvergence:
             return None
         roots += [_without_noise(complex(root)) for root in found] * multiplicity
     return sorted(roots, key=lambda root: (-root.real, -root.imag))

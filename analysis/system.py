@@ -72,12 +72,12 @@ class System:
         targets = [name for name in names if name not in sources]
         if len(sources) > 1 or len(targets) > 1 or list(names) != sources + targets:
             raise Unsolvable("the signals that are named do not go from an input to an output")
-        pair = (self.select("in", min(sources, default=None)), self.select("out", min(targets, default=None)))
-        references = tuple(signal for signal in pair[0] if is_reference_name(signal.name))
-        pair = (references or pair[0], pair[1])
-        if len(pair[0]) > 1 or len(pair[1]) > 1:
+        starts = self.select("in", min(sources, default=None))
+        ends = self.select("out", min(targets, default=None))
+        starts = [signal for signal in starts if is_reference_name(signal.name)] or starts
+        if len(starts) * len(ends) > 1:
             raise Unsolvable("the diagram has several inputs or outputs, so the question must name them")
-        return pair[0][0], pair[1][0]
+        return starts[0], ends[0]
 
     def between(self, source: Signal, target: Signal) -> set[int]:
         """The components that `source` drives and that drive `target`. No other can change the result."""

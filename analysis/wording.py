@@ -29,8 +29,7 @@ class Word(NamedTuple):
     meaning: str
     """A key of the vocabulary, or `name` for a component, or `signal` for a port or a named wire."""
     text: str
-    index: int = -1
-    """Of the component."""
+    component: int = -1
 
 
 @dataclass
@@ -80,7 +79,7 @@ def read_wording(text: str, diagram: Diagram) -> Wording:
 
 
 def components_called(name: str, diagram: Diagram) -> set[int]:
-    return {word.index for word in _names(diagram).get(_key(name), ()) if word.meaning == "name"}
+    return {word.component for word in _names(diagram).get(_key(name), ()) if word.meaning == "name"}
 
 
 def _key(name: str) -> str:

@@ -181,7 +181,7 @@ class Diagram:
         """
         import networkx
 
-        graph = networkx.MultiDiGraph() if parallel else networkx.DiGraph()
+        graph: Any = networkx.MultiDiGraph() if parallel else networkx.DiGraph()
         for component in self.components:
             said = _set_fields(component, "unanswered kind text caption gain text_confidence group")
             graph.add_node(component.name, box=tuple(component.box), confidence=component.confidence, **said)

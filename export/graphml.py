@@ -11,7 +11,7 @@ def to_graphml(diagram: Diagram, title: str) -> str:
     import networkx
 
     has_parallel_wires = sum(map(len, diagram.all_targets())) < len(diagram.edges)
-    graph = diagram.to_networkx(has_parallel_wires)
+    graph: Any = diagram.to_networkx(has_parallel_wires)
     graph.name = title
     for name, attributes in graph.nodes(data=True):
         corners = dict(zip(Box._fields, map(float, attributes["box"]), strict=True))

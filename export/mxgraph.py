@@ -30,7 +30,7 @@ class Page:
         """`box` is measured from its parent's corner. draw.io shows `data` under Edit Data."""
         if data:
             holder = SubElement(self._root, "object", {"id": identifier, "label": label, **data})
-            cell = SubElement(holder, "mxCell", style=style, vertex="1", parent=parent)
+            cell = SubElement(holder, "mxCell", {"style": style, "vertex": "1", "parent": parent})
         else:
             cell = self._cell(id=identifier, value=label, style=style, vertex="1", parent=parent)
         geometry = _numbers(x=box.x1, y=box.y1, width=box.width, height=box.height)

@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import control
 import numpy as np
@@ -57,14 +58,14 @@ def to_control(function: TransferFunction) -> control.TransferFunction:
     denominator = [float(coefficient / leading) for coefficient in dynamics.denominator.all_coeffs()]
     if not np.isfinite([*numerator, *denominator]).all():
         raise UserError("the coefficients are too large to plot")
-    return control.tf(numerator, denominator, dynamics.is_discrete or 0)
+    return control.TransferFunction(numerator, denominator, dynamics.is_discrete or 0)
 
 
 def _draw_step(plot: Axes, system: control.TransferFunction, colour: str) -> None:
     if len(system.num[0][0]) > len(system.den[0][0]):
         plot.set_ylabel("Not drawn: a function with more zeros than poles")
         return
-    poles = system.poles()
+    poles: Any = system.poles()
     if system.isdtime(strict=True):
         rates = np.abs(np.log(np.abs(poles[poles != 0])))
         times = np.arange(min(_settling_time(rates, 5) + len(poles) + 10, _MAX_SAMPLES))
