@@ -2,19 +2,20 @@
 
 import base64
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from PIL import ExifTags, Image
 
-from ..data.diagram import Question
+from ..data.diagram import Box, Question
 from ..data.files import read_bytes
 from ..data.images import MAX_IMAGE_BYTES, encode_image, image_size, load_image
 from ..runtime.errors import UserError
 from .losses import Loss, task1_losses
 from .marks import Blocks, BoxMark, EdgeMark, box_marks, edge_marks
+from .meaning import Miss
 from .official import same_answer
 from .score import ImageScore
 
@@ -22,6 +23,17 @@ _PICTURE_SIDE = 1_200
 _SMALL_FILE_BYTES = 300_000
 _BROWSER_FORMATS = {"PNG", "JPEG", "WEBP"}
 _BROWSER_MODES = {"1", "L", "P", "RGB"}
+# Missed and extra edges are listed already.
+_MISS_SUBJECTS = {
+    "text": "text",
+    "caption": "caption",
+    "kind": "kind",
+    "gain": "gain",
+    "minus": "minus sign",
+    "ports": "port",
+    "port_names": "port name",
+    "solved": "transfer function",
+}
 
 
 class Picture(NamedTuple):
@@ -50,6 +62,9 @@ class Case:
     losses: list[tuple[Loss, list[str]]]
     """Each with the ids of the marks that it highlights."""
     faults: list[Fault]
+    misreadings: list[Fault]
+    spots: dict[Box, str]
+    """The id of a mark for each box in which something was misread. It shows only when highlighted."""
     wrong_answers: list[tuple[Question, str]]
 
 
@@ -67,6 +82,9 @@ def build_case(name: str, score: ImageScore, image: Path | None, *, compact: boo
     for mark in wrong_edges:
         for end in mark.ends:
             wires.setdefault(end, []).append(mark.id)
+    misses = score.meaning.misses if score.meaning and not score.is_missing else []
+    misses = [miss for miss in misses if miss.measure in _MISS_SUBJECTS]
+    spots = {miss.component.box: f"s{number}" for number, miss in enumerate(misses) if miss.component}
     return Case(
         name,
         score,
@@ -74,16 +92,30 @@ def build_case(name: str, score: ImageScore, image: Path | None, *, compact: boo
         boxes,
         edges,
         [(loss, [loss.block, *wires.get(loss.block, [])]) for loss in task1_losses(score)],
-        [] if score.is_missing else [*faults, *_misreadings(score, blocks)],
+        [] if score.is_missing else faults,
+        [*_wrong_names(score, blocks), *(_misreading(miss, spots) for miss in misses)],
+        spots,
         [(asked, given) for asked, given in score.answers if not same_answer(asked.answer, given)],
     )
 
 
-def _misreadings(score: ImageScore, blocks: Blocks) -> Iterator[Fault]:
+def _misreading(miss: Miss, spots: Mapping[Box, str]) -> Fault:
+    subject = _MISS_SUBJECTS[miss.measure]
+    marks = [spots[miss.component.box]] if miss.component else []
+    if not miss.read:
+        return Fault("missed", f"Missed {subject}", miss.labelled, marks)
+    if not miss.labelled:
+        return Fault("extra", f"Extra {subject}", miss.read, marks)
+    return Fault("", f"Wrong {subject}", f"{miss.labelled} read as {miss.read}", marks)
+
+
+def _wrong_names(score: ImageScore, blocks: Blocks) -> Iterator[Fault]:
     for j, is_right in score.names.items():
         if not is_right:
             block = blocks.predicted[j]
-            yield Fault("", "Name", f"{block.name} read as {score.prediction.components[j].name}", [block.id])
+            yield Fault(
+                "", "Wrong name", f"{block.name} read as {score.prediction.components[j].name}", [block.id]
+            )
 
 
 def _extent(boxes: Sequence[BoxMark]) -> tuple[float, float]:

@@ -13,6 +13,7 @@ from ..runtime.errors import UserError
 from ..runtime.progress import progress
 from .case import build_case
 from .losses import task1_losses
+from .meaning import MEANING_TITLES
 from .score import TITLES, ImageScore, Scores
 
 PAGE_SIZE = 100
@@ -83,6 +84,7 @@ class Report:
         return {
             "summary": self._scores.summary(),
             "titles": TITLES,
+            "meaning_titles": MEANING_TITLES,
             "notes": self._scores.notes,
             "causes": sorted(
                 ((points[cause], cause, count) for cause, count in causes.items()), reverse=True

@@ -5,7 +5,7 @@ from fixtures.diagrams import HOSTILE_NAMES, LOOP, chain
 from PIL import ExifTags, Image
 from playwright.sync_api import expect
 
-from diagramnet.data.diagram import Edge, Question
+from diagramnet.data.diagram import Edge, Port, Question
 from diagramnet.data.order import with_unique_names
 from diagramnet.eval import report
 from diagramnet.eval.score import score_diagrams
@@ -97,6 +97,24 @@ def test_each_fault_lights_its_marks_and_questions_are_whole(browser, tmp_path):
         expect(lit).to_have_text(["÷N", "missed: VCO → ÷N", "missed: ÷N → PFD"])
         expect(page.locator("#causes")).to_contain_text("0.400 to “wrong connections” (4)")
         expect(page.locator(".answers p")).to_have_text([question.text, *question.options])
+
+
+def test_misread_texts_signs_and_ports_are_listed_and_lit(browser, tmp_path):
+    def reading(text, **changes):
+        return replace(
+            LOOP, components=(replace(LOOP.components[0], text=text), *LOOP.components[1:]), **changes
+        )
+
+    label = reading("PFD", ports=(Port("", "out", 2),))
+    prediction = reading("PED", edges=(*LOOP.edges[:3], Edge(3, 0, sign=-1)))
+    with browser.new_page() as page:
+        page.goto(report.write_report(tmp_path, score_diagrams({"a": label}, {"a": prediction}), {}).as_uri())
+        expect(page.locator("#meaning")).to_contain_text("Text0.000 of 1")
+        expect(page.locator(".misread li")).to_have_text(
+            ["Wrong text PFD read as PED", "Extra minus sign ÷N → PFD", "Missed port VCO → (output)"]
+        )
+        page.get_by_text("Missed port").hover()
+        expect(page.locator(".spot:visible")).to_have_attribute("x", "240")
 
 
 def test_every_diagram_is_reachable_and_only_its_page_is_loaded(browser, tmp_path, monkeypatch):
