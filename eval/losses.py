@@ -66,7 +66,7 @@ def _near_miss(score: ImageScore, labelled: int) -> str:
     nearest = int(overlaps.argmax())
     reason = "is paired with another" if nearest in score.pairs else "does not fit well enough"
     name = score.prediction.components[nearest].name
-    return f": the predicted {name} {reason} (IoU {overlaps[nearest]:.2f})"
+    return f": the predicted “{name}” {reason} (IoU {overlaps[nearest]:.2f})"
 
 
 def _neighbour_faults(

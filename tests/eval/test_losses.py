@@ -41,5 +41,5 @@ def test_a_box_that_just_misses_says_by_how_much():
     texts = [
         loss.text for loss in task1_losses(score_diagrams({"a": LOOP}, {"a": prediction}).per_image["a"])
     ]
-    assert "PFD: the predicted PFD does not fit well enough (IoU 0.33)" in texts
+    assert "PFD: the predicted “PFD” does not fit well enough (IoU 0.33)" in texts
     assert "÷N: its outputs lack PFD" in texts
