@@ -6,10 +6,10 @@ from typing import Any
 
 from pydantic import Field
 
-from ..analysis.printed import printed_gain
-from ..data.diagram import Component, Diagram
+from ..data.diagram import Diagram
 from ..data.native import ComponentRecord, NativeFile, to_native
 from ..data.schema import MAX_COMPONENTS, Record
+from ..reader import gain_of
 from .maths import formula
 
 # The page has fields where `solve` has flags.
@@ -27,7 +27,7 @@ class EditedLabel(NativeFile):
     def to_diagram(self, size: tuple[int, int] | None = None) -> Diagram:
         diagram = super().to_diagram(size)
         components = tuple(
-            replace(component, gain=_gain_in_text(component)) if record.gain_from_text else component
+            replace(component, gain=gain_of(component)) if record.gain_from_text else component
             for record, component in zip(self.components, diagram.components, strict=True)
         )
         return replace(diagram, components=components)
@@ -68,9 +68,3 @@ def _solution(diagram: Diagram) -> dict[str, Any]:
     except Unsolvable as error:
         return {"problem": "\n".join(_ADVICE_ON_FLAGS.sub("", reason) for reason in error.reasons)}
     return {"rows": [f.row() | {"maths": [formula(to_latex(f.tree)) or f.expression]} for f in functions]}
-
-
-def _gain_in_text(component: Component) -> str:
-    if component.kind in ("sum", "product"):
-        return ""
-    return printed_gain(component.text or (component.caption if component.kind == "gain" else ""))

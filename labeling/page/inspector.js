@@ -8,13 +8,19 @@ import { bind } from "./fields.js";
 import * as edit from "./label.js";
 import { say } from "./status.js";
 
-const DOUBTED_FIELDS = { text: "text_confidence", kind: "kind_confidence", sign: "sign_confidence" };
+/** A triangle's gain may stand beside it. */
+const textField = (block) => (block.kind === "gain" && !block.text ? "caption" : "text");
+const isDoubted = (item, field) => doubtsOf(item).some((doubt) => doubt.field === field);
 
-/** Put the caret in the field that a person most likely means, with its text selected. */
+/** The field that a person who starts to type most likely means. */
+function mainField(item) {
+  if (edit.isEdge(item)) return "signal";
+  if (isDoubted(item, "text_confidence")) return textField(item);
+  return edit.isBlock(item) && edit.isNamedByText(item) ? "text" : "name";
+}
+
 export function editSelection() {
-  const { selected } = editor;
-  const isText = edit.isBlock(selected) && edit.isNamedByText(selected);
-  const field = byId(edit.isEdge(selected) ? "signal" : isText ? "text" : "name");
+  const field = byId(mainField(editor.selected));
   editor.source = undefined;
   byId("show-labels").checked = true;
   field.focus();
@@ -35,8 +41,8 @@ function setBlockText(block, text) {
 
 function setCaption(block, caption) {
   edit.claim(block).caption = caption;
-  if (block.kind !== "gain" || block.text) return;
-  edit.claim(block, "text_confidence"); // A triangle's gain may stand beside it.
+  if (textField(block) !== "caption") return;
+  edit.claim(block, "text_confidence");
   edit.forgetGain(block);
 }
 
@@ -87,8 +93,9 @@ editor.onChange(() => {
   const doubts = doubtsOf(selected);
   const origin = selected.author ? `By a ${selected.author}.` : "";
   setText(byId("origin"), doubts.length ? `Doubtful: ${doubts.map((doubt) => doubt.words).join(", ")}.` : origin);
-  for (const [id, field] of Object.entries(DOUBTED_FIELDS)) {
-    byId(id).classList.toggle("unsure", doubts.some((doubt) => doubt.field === field));
+  const confidences = { [textField(selected)]: "text_confidence", kind: "kind_confidence", sign: "sign_confidence" };
+  for (const id of ["text", "caption", "kind", "sign"]) {
+    byId(id).classList.toggle("unsure", isDoubted(selected, confidences[id]));
   }
   if (edit.isBlock(selected)) bindBlock(selected);
   else bindWire(selected);
