@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..export.formats import FORMATS
 from ..runtime.errors import UserError
+from .format_flags import add_format_flag, chosen_formats
 from .pages_flag import add_pages_flag
 from .workflow_flags import add_workflow_flags, report_usage, workflow_options
 
@@ -23,7 +24,6 @@ def main(argv: list[str]) -> int:
 
     from ..runtime.progress import counting
     from ..workflow import open_workflow
-    from ..workflow.api import NO_MODEL
     from ..workflow.batch import recognize_all
     from ..workflow.sources import find_sources
 
@@ -33,8 +33,6 @@ def main(argv: list[str]) -> int:
     if not sources:
         raise UserError("\n".join(inputs.notes + inputs.skipped))
     workflow = open_workflow(options, questions=arguments.questions is not None)
-    if arguments.questions and not workflow.knowledge:
-        _say(NO_MODEL)
     report = _Report(arguments, sources)
     for note in inputs.notes:
         _say(note)
@@ -60,26 +58,17 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     add = parser.add_argument
     add("paths", nargs="+", type=Path, metavar="PATH", help="an image, a document, or a folder of them")
     add("--out", type=Path, metavar="DIR", help="write DIR/<image stem>.<ext>")
-    add("--format", action="extend", type=_formats, help=f"{', '.join(FORMATS)}; several with commas")
+    add_format_flag(parser)
     add("--overlay", action="store_true", help="also write <stem>.overlay.png, with what was found drawn on")
     add("--questions", type=Path, metavar="DIR", help="answer those in DIR/<image stem>.json, or in one file")
     add("--overwrite", action="store_true", help="replace even files that were edited or are not ours")
     add_pages_flag(parser)
     add_workflow_flags(parser)
     arguments = parser.parse_intermixed_args(argv)
-    arguments.format = list(dict.fromkeys(arguments.format or (["json"] if arguments.out else [])))
-    if len({FORMATS[name].suffix for name in arguments.format}) < len(arguments.format):
-        parser.error("json and contest both write <stem>.json; choose one")
+    arguments.format = chosen_formats(parser, arguments.format or (["json"] if arguments.out else []))
     if arguments.overlay and not arguments.out:
         parser.error("--overlay needs --out")
     return arguments
-
-
-def _formats(text: str) -> list[str]:
-    names = [name.strip().lower() for name in text.split(",")]
-    if unknown := [name for name in names if name not in FORMATS]:
-        raise argparse.ArgumentTypeError(f"{unknown[0]!r} is not one of {', '.join(FORMATS)}")
-    return names
 
 
 class _Report:
@@ -121,14 +110,15 @@ class _Report:
         self.incomplete += bool(result.unanswered) or any(problem.failed for problem in result.problems)
         for line in (*found.notes, *describe_problems(result)):
             _say(f"{source}: {line}")
-        if not result.diagram.components and result.unanswered and not self.out:
+        if not result.diagram.components and result.unanswered:
+            self.failed.add(source)  # Written down, it would read as an empty picture.
             return
         if not self.arguments.format:
             from .diagram_table import print_table
 
             print_table(str(source), result, self.stdout)
             return
-        if not result.diagram.components and not result.unanswered:
+        if not result.diagram.components:
             _say(f"{source}: no components found")
         if self.out:
             self._write(self.out, source, found)
@@ -136,8 +126,15 @@ class _Report:
             self.stdout.writelines(self._texts(found, self.stems.take(source.stem)).values())
 
     def _texts(self, found: "Found", title: str) -> dict[str, str]:
-        formats = [FORMATS[name] for name in self.arguments.format]
-        return {form.suffix: form.render(found.result.diagram, title) for form in formats}
+        from ..data.order import with_unique_names
+
+        diagram = found.result.diagram
+        # The contest's format has no field for a gap, so there the name must say it.
+        shown = with_unique_names(diagram, [component.shown_name for component in diagram.components])
+        return {
+            FORMATS[name].suffix: FORMATS[name].render(shown if name == "contest" else diagram, title)
+            for name in self.arguments.format
+        }
 
     def _write(self, out: "OutFolder", source: "Source", found: "Found") -> None:
         from ..documents.own_files import OVERLAY_SUFFIX

@@ -70,6 +70,12 @@ def image_frames(path: Path) -> list[int]:
         return frames
 
 
+def image_texts(path: Path) -> dict[str, str]:
+    """The notes in a file's header, such as a PNG's text chunks."""
+    with _opened(path) as image:
+        return {str(key): text for key, text in image.info.items() if isinstance(text, str)}
+
+
 def image_size(source: str | Path | bytes) -> tuple[int, int]:
     """Width and height of the upright picture, from its header alone."""
     with _opened(source) as image:

@@ -10,14 +10,20 @@ from ..data.diagram import Box, Diagram
 FIGURE_SIDE = 1400
 """The longer side of a picture that we render from a vector drawing, in pixels."""
 
+UNKNOWN = "\ufffd"
+"""Stands for a letter that its font does not identify."""
+
 
 class Word(NamedTuple):
-    """Text as the file holds it, with `_` before an index and `^` before an exponent."""
+    """Text as the file holds it, in one size, with the space that follows it."""
 
     text: str
     box: Box
     line: int
     """Words with the same number were set one after the other."""
+    size: float = 1
+    baseline: float = 0
+    """Larger is lower. It has the unit of `size`, and both count only within a line."""
 
 
 @dataclass(frozen=True, slots=True)

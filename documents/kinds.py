@@ -1,6 +1,7 @@
 """Any file that we read, as pages of figures. Each kind's library is imported when a file needs it."""
 
 import importlib
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol, cast
@@ -12,11 +13,18 @@ from .limits import check_page_count
 
 _READER_BY_SUFFIX = {
     ".pdf": "pdf",
+    ".svg": "svg",
+    ".svgz": "svg",
+    ".drawio": "drawio",
+    ".dio": "drawio",
+    ".pptx": "powerpoint",
+    ".pptm": "powerpoint",
 }
+_XML_ROOT = re.compile(rb"[^<]{0,20}(?:<[?!][^>]*>\s*)*<(svg|mxfile|mxGraphModel)\b")
 _ADVICE = {
     ".vsd .vsdx .dia .graffle .excalidraw .odg .fodg .cdr .ai .dwg .dxf": "export it as PDF or SVG",
     ".eps .ps .emf .wmf .xps .djvu": "convert it to PDF",
-    ".ppt .pps .odp": "save it as .pptx or PDF",
+    ".ppt .pps .ppsx .odp": "save it as .pptx or PDF",
     ".psd .xcf .jxl .tga .pcx .dng .cr2 .nef": "save it as PNG",
 }
 _ADVICE_BY_SUFFIX = {suffix: advice for group, advice in _ADVICE.items() for suffix in group.split()}
@@ -47,6 +55,8 @@ def page_figures(path: Path, page: int | None) -> list[Figure]:
 def may_hold_a_diagram(path: Path) -> bool:
     """Whether a file met in a folder is an input. It may still be of a kind that we refuse."""
     suffix = path.suffix.lower()
+    if suffix == ".xml":  # Older versions of draw.io saved under this one.
+        return path.is_file() and _reader_by_content(path) is not None
     return suffix in IMAGE_SUFFIXES or suffix in _READER_BY_SUFFIX or suffix in _ADVICE_BY_SUFFIX
 
 
@@ -65,4 +75,8 @@ def _reader_by_content(path: Path) -> str | None:
         head = file.read(4096)
     if head.startswith(b"%PDF-"):
         return "pdf"
-    return None
+    if head.startswith(b"\x89PNG"):
+        return "pictures"
+    # Leaving out the zero bytes lets UTF-16 match too.
+    root = _XML_ROOT.match(head.replace(b"\0", b""))
+    return root and ("svg" if root[1] == b"svg" else "drawio")

@@ -7,7 +7,6 @@ from functools import cache, partial
 
 from PIL import Image
 
-from ..data.geometry import iou_matrix
 from ..data.images import encode_image
 from ..documents.figure import Figure
 from ..documents.kinds import page_figures
@@ -17,12 +16,12 @@ from ..runtime.machine import usable_cores
 from ..runtime.parallel import map_in_processes, map_in_threads
 from .agents import Result, Workflow
 from .build import open_workflow
+from .figure_reading import read_figure
 from .options import Options
 from .sources import Source, describe_failure
 
 # Starting a process and loading its models costs about as much as reading this many diagrams.
 _SOURCES_PER_PROCESS = 6
-_SURE_COMPONENT = 0.7
 _DOCUMENT_LOCK = threading.Lock()  # PDFium is not thread-safe.
 
 
@@ -47,7 +46,7 @@ def recognize_all(
 ) -> Generator[Outcome, None, None]:
     """`workflow` is the one that `options` describe, which other processes open again."""
     processes = min(options.threads or usable_cores(), len(sources) // _SOURCES_PER_PROCESS)
-    read = partial(_read, workflow, overlay)
+    read = partial(_read, workflow, options, overlay)
     if workflow.model is None and processes > 1:
         threads = (options.threads or usable_cores()) // processes
         read = partial(_read_in_worker, replace(options, threads=threads), overlay)
@@ -62,14 +61,14 @@ _open_once = cache(open_workflow)
 
 
 def _read_in_worker(options: Options, overlay: bool, source: Source) -> Outcome:
-    return _read(_open_once(options), overlay, source)
+    return _read(_open_once(options), options, overlay, source)
 
 
 def _crashed(source: Source) -> Outcome:
     return Outcome(source, error=f"{source}: the process that read it died, perhaps for lack of memory")
 
 
-def _read(workflow: Workflow, overlay: bool, source: Source) -> Outcome:
+def _read(workflow: Workflow, options: Options, overlay: bool, source: Source) -> Outcome:
     """Whatever a file makes go wrong is its own outcome, and the batch goes on."""
     try:
         with _DOCUMENT_LOCK:
@@ -77,7 +76,7 @@ def _read(workflow: Workflow, overlay: bool, source: Source) -> Outcome:
     except Exception as error:
         return Outcome(source, error=describe_failure(source, error))
     try:
-        found = [_read_figure(workflow, figure, source, overlay) for figure in figures]
+        found = [_read_figure(workflow, options, overlay, source, figure) for figure in figures]
     except UserError:
         raise  # The picture has loaded, so the fault is in the set-up, such as bad weights or a bad key.
     except Exception as error:
@@ -85,29 +84,19 @@ def _read(workflow: Workflow, overlay: bool, source: Source) -> Outcome:
     return Outcome(source, tuple(filter(None, found)))
 
 
-def _read_figure(workflow: Workflow, figure: Figure, source: Source, overlay: bool) -> Found | None:
-    result = workflow.run(figure.image, source.questions)
-    if figure.may_be_anything and not _is_block_diagram(result):
+def _read_figure(
+    workflow: Workflow, options: Options, overlay: bool, source: Source, figure: Figure
+) -> Found | None:
+    result = read_figure(workflow, figure, named=options.names != "none")
+    if result is None:
         return None
+    result = workflow.answer(figure.image, result, source.questions)
     return Found(
         result,
         picture=None if figure.is_the_file else _png(figure.image),
         overlay=_png(draw_overlay(figure.image, result.diagram)) if overlay else None,
         notes=figure.notes,
     )
-
-
-def _is_block_diagram(result: Result) -> bool:
-    """A plot has no sure components but its legend, and the cells of a table touch each other."""
-    diagram = result.diagram
-    sure = sum((component.confidence or 1) >= _SURE_COMPONENT for component in diagram.components)
-    if sure < max(2, len(diagram.components) / 2) and diagram.components:
-        return False
-    if not diagram.edges:
-        return bool(result.unanswered)
-    grown = [box.grown(4) for box in diagram.boxes]
-    touching = (iou_matrix(grown, grown) > 0).sum(1) > 1
-    return bool(touching.mean() < 0.7)
 
 
 def _png(image: Image.Image) -> bytes:

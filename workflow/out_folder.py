@@ -45,13 +45,16 @@ class OutFolder:
         self._version = cache(_version)
         self._receipts, self._earlier = _read_record(folder)
         self._fresh: dict[str, Written] = {}
+        self._given: set[str] = set()
         self._held = self._held_stems(sources)
         self._stems = Stems(sources, taken=[stem for stems in self._held.values() for stem in stems])
 
     def take_stem(self, source: Source) -> str:
         """The stem that the source's diagram had before, or else one that no other diagram has."""
-        held = self._held.get((str(place_of(source.path)), source.page))
-        return held.pop(0) if held else self._stems.take(source.stem)
+        held = self._held.get((str(place_of(source.path)), source.page), [])
+        stem = next((stem for stem in held if stem not in self._given), None) or self._stems.take(source.stem)
+        self._given.add(stem)
+        return stem
 
     def write(self, source: Source, stem: str, by_suffix: Mapping[str, bytes]) -> list[str]:
         """Write a diagram's files, or none if one may not be replaced. Returns their names."""
@@ -131,12 +134,20 @@ class OutFolder:
             raise UserError(f"{path} is an input, so it is kept; choose another --out")
         if self._overwrite or path.read_bytes() == content:
             return
-        maker = Path(self._earlier[name].source) if name in self._earlier else source.path
+        old = self._earlier.get(name)
+        maker = Path(old.source) if old and self._is_same_diagram(source, old) else source.path
         if not self._is_unchanged(maker, name):
             raise UserError(
                 f"{path} is not an unchanged result for {source.path}, so it is kept; "
                 "choose another --out, or pass --overwrite"
             )
+
+    def _is_same_diagram(self, source: Source, old: Written) -> bool:
+        """The source holds that file's stem, or is itself a result under it, as `convert` reads them."""
+        place = place_of(source.path)
+        if place.parent == self._folder.resolve() and place.name in self._earlier:
+            return self._earlier[place.name].stem == old.stem
+        return old.stem in self._held.get((str(place), source.page), ())
 
     def _is_unchanged(self, source: Path, name: str) -> bool:
         return _receipt(source, name, (self._folder / name).read_bytes()) in self._receipts

@@ -111,18 +111,23 @@ def _search(folder: Path, out: Path | None, inputs: Inputs) -> list[Path]:
 
     found = []
     others = []
+    own = []
     for file in walk_files(folder, skip, without=out):
         try:
             if not may_hold_a_diagram(file):
                 others += [file.name] * (file.suffix.lower() not in _GRAPH_SUFFIXES)
-            elif not (file.is_file() and is_own(file)):
+            elif file.is_file() and is_own(file):
+                own.append(file.name)
+            else:
                 found.append(file)
         except OSError as error:
             skip(error)
     if others:
-        inputs.notes.append(f"{folder}: skipped {name_some(others)}, of kinds that are not read")
+        inputs.notes.append(f"{folder}: skipped, as their kinds are not read: {name_some(others)}")
+    if own:
+        inputs.notes.append(f"{folder}: our own results are read only when named: {name_some(own)}")
     if not found:
-        inputs.skipped.append(f"{folder}: no images or documents in this folder, other than our own results")
+        inputs.skipped.append(f"{folder}: no images or documents in this folder")
     return found
 
 

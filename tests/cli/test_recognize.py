@@ -137,6 +137,15 @@ def test_gaps_in_a_models_graph_show_in_the_table_and_the_status(run, scripted_s
     assert f"{count - 1} of the model's {count} answers were unusable" in err
 
 
+def test_no_file_hides_a_gap(run, scripted_server, folder):
+    scripted_server.respond = lambda body: "Sorry."
+    flags = "--model", "any", "--base-url", scripted_server.url, "--no-names"
+    assert run("recognize", "pll.png", *flags, "--reasoner", "end_to_end", "--out", "out")[0] == 1
+    assert names_in(folder / "out") == []
+    _, out, _ = run("recognize", "pll.png", *flags, "--format", "contest")
+    assert json.loads(out)["task1"][0]["Component"] == "C1 (outputs unknown)"
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

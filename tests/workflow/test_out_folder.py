@@ -46,6 +46,16 @@ def test_an_edited_result_is_kept_until_asked():
     assert results() == {"pll.json": "graph of pll.png"}
 
 
+def test_a_result_is_replaced_only_from_its_own_input_or_its_own_graph():
+    run([source("pll.png")], suffixes=(".dot", ".json"))
+    other = source("a/pll.json")
+    with pytest.raises(UserError, match="is kept"):
+        OutFolder(Path("out"), [other]).write(other, "pll", {".dot": b"another"})
+    own = Source(Path("out/pll.json"))
+    OutFolder(Path("out"), [own]).write(own, "pll", {".dot": b"converted"})
+    assert results()["pll.dot"] == "converted"
+
+
 def test_an_input_is_never_replaced():
     with pytest.raises(UserError, match="is an input"):
         run([source("out/pll.drawio")], suffixes=[".drawio"], overwrite=True)

@@ -1,0 +1,1 @@
+"""Whether a figure is a block diagram, and the training of the network that tells."""
