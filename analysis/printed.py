@@ -40,11 +40,12 @@ _REWRITES = [
     (r"d\^2/\(?dt\^2\)?$", "s^2"),
     (r"(?<=\w)(?: ?e\(t\)| ε)(?=$|\+)", ""),
     (r"^(?:\*|x(?= ?[0-9]))", ""),
-    (r"^[÷/] ?(?=[\w']+$|\(.*\)$)", "1/"),
+    (r"^[÷/:] ?(?=[\w']+$|\(.*\)$)", "1/"),
     (r"(?<![\w^.])[0-9]+/[0-9]+(?=[(z])", r"(\g<0>)"),  # `1/7(s+1)` is a seventh of the rest
     (r"(?<=\w)e\^(?=\(?[-js])", " e^"),
-    (r"(?<=[0-9]) ?x ?(?=10\^)", "*"),
+    (r"(?<=[0-9]) ?x ?(?=[0-9])", "*"),
     (r"(?<![\w,.])([0-9]+),(?!000)([0-9]+)(?![0-9,])", r"\1.\2"),  # a decimal comma
+    (r"(?<!\w)s(?=\([sz]\))", "S"),  # in `S(z)`, only its size tells the letter's case
     (r"√", " sqrt "),
     (r"ε\^(?=\(?-)", "e^"),
     (r"Z(?=\^|[-+][0-9])|(?<=/)Z$", "z"),
@@ -177,7 +178,7 @@ def _suffix(run: str) -> str:
     if not match or match[0].endswith(")"):
         return match[0] if match else ""
     index = match[0][1:]
-    if re.match(rf"{_ACCENT}?_", run[match.end() :]) and len(index) > 1:
+    if re.match(rf"{_ACCENT}?_", run[match.end() :]) and len(index) > 1 and not re.fullmatch("[A-Z]{3,}", index):
         index = re.sub(rf"(?<=.)(?:{_SPELT}|{_LETTER})$", "", index)  # the next symbol: `G_1G_2`
     index = re.split(
         r"(?<=[0-9])[A-ZΑ-ω]|(?<=^[a-z])[A-Z](?![A-Z])|(?<=[a-z])[Α-ω]|(?<=[0-9])[sz](?![a-z])", index

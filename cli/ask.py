@@ -29,16 +29,13 @@ def main(argv: list[str]) -> int:
         raise UserError("the question is empty")
 
     from ..workflow import open_workflow
-    from ..workflow.api import NO_MODEL, describe_problems
+    from ..workflow.api import describe_problems
     from ..workflow.questions import typed_question
     from ..workflow.solving import read_one
 
     arguments.image.stat()  # before a model takes minutes to load
     options = workflow_options(arguments)
     workflow = open_workflow(options, questions=True)
-    if not workflow.knowledge:
-        print(NO_MODEL, file=sys.stderr)
-        return 1
     result = read_one(
         arguments.image, arguments.page, workflow, options, [typed_question(arguments.question)]
     )

@@ -23,8 +23,6 @@ def recognize(image: ImageSource, questions: Sequence[str | Question] = (), **op
     listed = [questions] if isinstance(questions, str) else questions
     asked = [typed_question(question) if isinstance(question, str) else question for question in listed]
     workflow = cached_workflow(Options(**options), bool(asked))
-    if asked and not workflow.knowledge:
-        warnings.warn(NO_MODEL, stacklevel=2)
     result = workflow.run(image, asked)
     for line in describe_problems(result):
         warnings.warn(line, stacklevel=2)

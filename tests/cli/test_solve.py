@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from fixtures.systems import system, unity_loop
@@ -64,6 +65,20 @@ def test_a_plot_needs_numbers_and_replaces_only_our_own(run, tmp_path):
     (tmp_path / "mine.svg").write_text("mine")
     assert run("solve", "loop.json", "--set", "lambda=5", "--plot", "mine.svg")[0] == 2
     assert (tmp_path / "mine.svg").read_text() == "mine"
+
+
+def test_ask_a_corrected_graph(run):
+    assert run("ask", "loop.json", "What is the order of the system?")[:2] == (0, "2\n")
+    status, out, err = run("ask", "loop.json", "Who drew it?")
+    assert (status, out) == (1, "")
+    assert "no model is configured" in err
+
+
+def test_the_example_picture(run):
+    picture = str(Path(__file__).parents[2] / "examples" / "motor.png")
+    assert run("solve", picture)[1].startswith("C(s) / R(s) = 10*K/(s**2 + 7*s + 10*K)\n")
+    question = "With K = 2, what is the steady-state error for a unit ramp?"
+    assert run("ask", picture, question)[:2] == (0, "0.35\n")
 
 
 def test_convert(run, tmp_path):
