@@ -6,7 +6,15 @@ from collections.abc import Collection, Iterator
 from ..data.diagram import Component, Diagram, Edge, Port
 from ..data.text import printable
 from .arithmetic import NotArithmetic, parse_expression
-from .confidence import SURE_COMPONENT, SURE_KIND, SURE_PORT, SURE_SIGN, SURE_WIRE, is_below, is_misread
+from .confidence import (
+    SURE_COMPONENT,
+    SURE_PORT,
+    SURE_SIGN,
+    SURE_WIRE,
+    has_doubtful_kind,
+    is_below,
+    is_misread,
+)
 from .system import System
 
 
@@ -34,8 +42,8 @@ def reading_doubts(system: System, needed: Collection[int]) -> Iterator[str]:
         component = diagram.components[index]
         if index in system.given:
             continue
-        if is_below(component, component.kind_confidence, SURE_KIND):
-            yield f"{_called(component)} may not be a {component.kind} ({component.kind_confidence:.0%} sure)"
+        if component.kind == "sum" and has_doubtful_kind(component):  # a block and a triangle act alike
+            yield f"{_called(component)} may not be a sum ({component.kind_confidence:.0%} sure)"
         if index in system.gains and is_misread(component):
             text = component.text or component.caption
             yield (

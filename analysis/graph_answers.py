@@ -7,7 +7,7 @@ import networkx
 
 from ..data.diagram import Component
 from .arithmetic import evaluate
-from .confidence import SURE_KIND, is_below, is_misread
+from .confidence import has_doubtful_kind, is_misread
 from .doubts import component_doubts, port_doubts, sign_doubts, wiring_doubts
 from .findings import Components, Finding, Number, Verdict
 from .loops import Walk, find_loops, forward_paths, loop_sign
@@ -250,7 +250,7 @@ def _refuse_doubtful_wiring(system: System, around: int | None = None) -> None:
 
 def _kind_doubts(components: Iterable[Component]) -> Iterable[str]:
     for component in components:
-        if component.kind is None or is_below(component, component.kind_confidence, SURE_KIND):
+        if component.kind is None or has_doubtful_kind(component):
             yield f"the kind of {component.name!r} is not known for sure"
 
 

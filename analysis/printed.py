@@ -178,7 +178,11 @@ def _suffix(run: str) -> str:
     if not match or match[0].endswith(")"):
         return match[0] if match else ""
     index = match[0][1:]
-    if re.match(rf"{_ACCENT}?_", run[match.end() :]) and len(index) > 1 and not re.fullmatch("[A-Z]{3,}", index):
+    if (
+        re.match(rf"{_ACCENT}?_", run[match.end() :])
+        and len(index) > 1
+        and not re.fullmatch("[A-Z]{3,}", index)
+    ):
         index = re.sub(rf"(?<=.)(?:{_SPELT}|{_LETTER})$", "", index)  # the next symbol: `G_1G_2`
     index = re.split(
         r"(?<=[0-9])[A-ZΑ-ω]|(?<=^[a-z])[A-Z](?![A-Z])|(?<=[a-z])[Α-ω]|(?<=[0-9])[sz](?![a-z])", index

@@ -23,7 +23,7 @@ def block(x: float, y: float, width: float, height: float, text: str, size: floa
 
 def adder(x: float) -> None:
     axes.add_patch(Circle((x, 0), RADIUS, fill=False, linewidth=LINE))
-    write(x - 0.45, 0.25, "$+$")
+    write(x - 0.62, 0.28, "$+$")
     write(x - 0.25, -0.48, "$-$")
 
 
