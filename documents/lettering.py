@@ -88,6 +88,7 @@ def _spelt(words: Sequence[Word]) -> str:
     spelt = ""
     for shift, run in groupby(words, key=level):
         text = "".join(word.text for word in run)
+        spelt = spelt.rstrip() if shift else spelt
         spelt += {0: text.rstrip(), 1: index(text), -1: exponent(text)}[shift] + " " * text[-1].isspace()
     return spelt
 

@@ -9,6 +9,7 @@ from .markup import Element, local_name
 
 _LINE_BREAKING_TAGS = {"br", "div", "p", "li", "tr", "td", "hr", "h1", "h2", "h3", "h4", "h5", "h6"}
 _HIDDEN = re.compile(r"display:\s*none|font-size:\s*0(px)?\s*(;|$)")
+_SPACED_SIGN = re.compile(r"\s*([^\w\s])\s*")
 _LATEX = re.compile(r"\$\$(.+?)\$\$|\\\((.+?)\\\)", re.DOTALL)
 _LATEX_SIGNS = {"cdot": "·", "times": "×", "int": "∫", "sum": "Σ", "pm": "±", "div": "÷", "infty": "∞"}
 _LATEX_WORDS = {"sqrt", "exp", "sin", "cos", "tan", "log", "ln", "min", "max"}
@@ -28,8 +29,8 @@ def exponent(text: str) -> str:
 
 
 def fraction(top: str, bottom: str) -> str:
-    top = top.strip()
-    bottom = bottom.strip()
+    top = _SPACED_SIGN.sub(r"\1", top.strip())
+    bottom = _SPACED_SIGN.sub(r"\1", bottom.strip())
     is_sum = re.search(r"[^^][-−+]", re.sub(r"\([^()]*\)", "x", top))
     is_one_factor = re.fullmatch(r"([\d.]+|[^\W\d](_\w+)?(\(\w\))?|\([^()]*\))(\^[-−]?\w)?", bottom)
     return (f"({top})" if is_sum else top) + "/" + (bottom if is_one_factor else f"({bottom})")
