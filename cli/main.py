@@ -35,6 +35,7 @@ COMMANDS = {
         "export": Command("export_labels", "Convert labels for other tools"),
     },
     "Train (these take Hydra overrides, KEY=VALUE)": {
+        "selftest": Command("selftest", "Try a run's devices, model and stages in minutes"),
         "pipeline": Command("stages", "Run every stage and print the scores"),
         **{name: Command("stages", text) for name, text in stages.COMMANDS.items()},
     },

@@ -59,19 +59,27 @@ def _parser(stage: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog=f"diagramnet {stage}", epilog=_EPILOG, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")
+    add_config_arguments(parser)
     parser.add_argument("-c", "--cfg", choices=["job"], help="print every setting, and run nothing")
     parser.add_argument("--resolve", action="store_true", help="with --cfg, fill in the ${references}")
     parser.add_argument("-m", "--multirun", action="store_true", help="run every combination of KEY=A,B")
-    parser.add_argument(
-        "--config-dir", type=Path, metavar="DIR", help="your own presets, laid out like conf/"
-    )
     return parser
 
 
+def add_config_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")
+    parser.add_argument(
+        "--config-dir", type=Path, metavar="DIR", help="your own presets, laid out like conf/"
+    )
+
+
 @contextmanager
-def _progress_on_stderr() -> Iterator[None]:
+def progress_on_stderr(config: "Config") -> Iterator[None]:
     """Ours, and that of libraries which print theirs to stdout. Stdout is for results."""
+    from ..training.config.run import SMALL_MODEL
+
+    if config.model.name == SMALL_MODEL:  # It loads and saves in a blink, many times over.
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     logger, handler = logging.getLogger("diagramnet"), logging.StreamHandler(sys.stderr)
     logger.setLevel(logging.INFO if ranks.is_main() else logging.WARNING)
     logger.addHandler(handler)
@@ -101,19 +109,16 @@ def _sweep(stage: str, overrides: Sequence[str], config_dir: Path | None) -> lis
 
 
 def _run_here(stage: str, config: "Config") -> Path:
-    from ..training.config.run import SMALL_MODEL
     from ..training.pipeline.run import run_command
 
-    if config.model.name == SMALL_MODEL:  # It loads and saves in a blink, many times over.
-        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    with _progress_on_stderr():
+    with progress_on_stderr(config):
         return run_command(stage, config)
 
 
 def _submit(stage: str, config: "Config", overrides: Sequence[str], config_dir: Path | None) -> None:
     from ..slurm.launch import launch
 
-    with _progress_on_stderr():
+    with progress_on_stderr(config):
         jobs = launch(stage, config, overrides, config_dir)
     lines = [f"{job.stage:<10}{job.job_id or job.script}" for job in jobs]
     print("\n".join(lines) or f"Nothing to submit: {config.run.dir} is up to date.")

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
@@ -13,13 +14,16 @@ from ..runtime.errors import UserError
 from ..runtime.runs import PHASES, RunFolder
 from ..training.config.compose import override
 from ..training.config.run import SMALL_MODEL, Config
-from ..training.pipeline.plan import stages_of
+from ..training.pipeline.plan import Step, stages_of
 from ..training.pipeline.run import check
+from ..training.pipeline.selftest_folder import REPORT_FILE, claim_folder, selftest_folder
 from ..training.sources import Sources
 from ..training.stages import load_stage
 from ..training.stages.base import model_source
-from .jobs import Job
+from .jobs import Job, seconds_of
 from .submit import Submitted, submit
+
+_SELFTEST_MINUTES = 30
 
 
 def launch(
@@ -30,17 +34,12 @@ def launch(
     folder = config.run.dir
     if not config.dry_run:
         run = RunFolder(config.run.dir)
-        steps = check(command, config, Sources(config))
+        steps = _check(command, config)
         names = [step.stage for step in steps if step.stage in names and not step.is_done(run)]
-        if any(step.stage == "base" for step in steps) and config.model.name != SMALL_MODEL:
-            check_model(model_source(config.model.name), config.launcher)
         if command == "eval" and not config.eval.main:
             # Evaluations share a run, so each keeps its scripts and logs apart.
             folder = run.path / "evals" / f"{Path(steps[-1].folder).name}-job"
-    # The scripts of a dry run are meant to be submitted by hand.
-    arguments = [*overrides, override("run.dir", config.run.dir), "dry_run=false"]
-    if config_dir:
-        arguments += ["--config-dir", str(config_dir.resolve())]
+    arguments = _arguments(config, overrides, config_dir)
     jobs = [
         Job(
             name,
@@ -48,11 +47,44 @@ def launch(
             _awaited(name, names[:position], config),
             load_stage(name).ranked(config),
             config.run.dir / name if name in PHASES else None,
-            config.run.dir / "selftest" / name if name in PHASES else None,
+            selftest_folder(config.run.dir) / name if name in PHASES else None,
         )
         for position, name in enumerate(names)
     ]
     return submit(jobs, config.launcher, folder, config.dry_run) if jobs else []
+
+
+def launch_selftest(config: Config, overrides: Sequence[str], config_dir: Path | None) -> Submitted:
+    """One short job, with the resources of the first stage that trains the language model."""
+    if not config.dry_run:
+        _check("pipeline", config)
+    names = stages_of("pipeline", config)
+    like = next((name for name in names if name in PHASES), names[-1])
+    resources = config.launcher.resources_of(like)
+    if not 0 < seconds_of(resources.time or "0") < 60 * _SELFTEST_MINUTES:
+        resources = replace(resources, time=str(_SELFTEST_MINUTES))
+    # It has nothing to save, and would start again from its beginning.
+    launcher = replace(config.launcher, stages={"selftest": resources}, warning_seconds=1, max_requeues=0)
+    ranked = load_stage(like).ranked(config)
+    job = Job("selftest", ["selftest", *_arguments(config, overrides, config_dir)], ranked=ranked)
+    folder = claim_folder(config.run.dir).path
+    (folder / REPORT_FILE).unlink(
+        missing_ok=True
+    )  # Or a job that never starts would seem to have written it.
+    return submit([job], launcher, folder, config.dry_run)[0]
+
+
+def _check(command: str, config: Config) -> list[Step]:
+    steps = check(command, config, Sources(config))
+    if any(step.stage == "base" for step in steps) and config.model.name != SMALL_MODEL:
+        check_model(model_source(config.model.name), config.launcher)
+    return steps
+
+
+def _arguments(config: Config, overrides: Sequence[str], config_dir: Path | None) -> list[str]:
+    # The scripts of a dry run are meant to be submitted by hand.
+    arguments = [*overrides, override("run.dir", config.run.dir), "dry_run=false"]
+    return [*arguments, "--config-dir", str(config_dir.resolve())] if config_dir else arguments
 
 
 def _awaited(name: str, earlier: Sequence[str], config: Config) -> list[str]:

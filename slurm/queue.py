@@ -2,12 +2,15 @@
 
 import shutil
 import subprocess
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..runtime.errors import UserError
 from .jobs import seconds_of
+
+_POLL_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,15 @@ def queue_states(job_ids: Sequence[str]) -> dict[str, JobState]:
         return {}
     rows = (line.split("|", 2) for line in _squeue(job_ids, "%i|%T|%r").splitlines())
     return {job_id: JobState(name, reason) for job_id, name, reason in rows}
+
+
+def wait_for(job_id: str) -> JobState:
+    """The state in which the job ends."""
+    while True:
+        state = queue_states([job_id]).get(job_id, JobState("unknown", "SLURM has forgotten it"))
+        if not state.active:
+            return state
+        time.sleep(_POLL_SECONDS)
 
 
 def seconds_left(job_id: str) -> int | None:

@@ -44,11 +44,11 @@ def check(command: str, config: Config, sources: Sources) -> list[Step]:
     return steps
 
 
-def run_command(command: str, config: Config) -> Path:
+def run_command(command: str, config: Config, sources: Sources | None = None) -> Path:
     """Run a stage with what it needs, or the whole pipeline. Returns the last stage's folder."""
     require_gpus(stages_of(command, config), config)
     run = RunFolder(config.run.dir)
-    sources = Sources(config)
+    sources = sources or Sources(config)
     with ExitStack() as locks:
 
         def claim() -> list[Step]:

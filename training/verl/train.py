@@ -51,6 +51,10 @@ def check_verl(config: Config) -> None:
         raise UserError(f"verl has no {grpo.schedule} schedule: set grpo.schedule to constant or cosine")
     if grpo.freeze_vision:
         raise UserError("verl always trains the vision tower: set grpo.freeze_vision=false")
+    if grpo.optimizer != "adamw" or grpo.vision_learning_rate:
+        raise UserError("verl uses AdamW at one rate: unset grpo.optimizer and grpo.vision_learning_rate")
+    if config.prompts.pointers:
+        raise UserError("verl cannot place tokens at their boxes: set prompts.pointers=false")
     if set(grpo.task_weights.values()) - {1.0}:
         raise UserError("verl weighs all tasks alike: leave grpo.task_weights at 1, and mix with mine.shares")
     verl_python(config.verl)

@@ -38,6 +38,7 @@ def test_the_paper_preset_trains_only_what_the_workflow_uses_and_as_it_uses_it()
         False,
     ]
     assert config.grpo.max_new_tokens >= 1024
+    assert 0 < config.model.min_pixels < config.model.max_pixels
 
 
 def test_every_field_of_the_detector_and_the_tracer_is_an_override():

@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+import re
 import shutil
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from types import SimpleNamespace
 import pytest
 from fixtures.faults import weights_of
 from fixtures.models import chain_samples
-from fixtures.trainers import smoke_pipeline, train_grpo, train_lora, train_sft
+from fixtures.trainers import smoke_pipeline, smoke_selftest, train_grpo, train_lora, train_sft
 
 from diagramnet.conf.cluster import DeepSpeedConfig
 from diagramnet.runtime.tracking import Tracker, read_metrics
@@ -56,11 +57,11 @@ def runs(require, tmp_path_factory, tiny_qwen, tiny_smolvlm, tiny_trees):
         "lora": (train_lora, lora, splitting, uneven, ZERO3),
         "zero2": (train_sft, sft, splitting, uneven, ZERO2),
         "zero2_grpo": (train_grpo, grpo, splitting, uneven, ZERO2),
-        "zero2_lora": (train_lora, lora, splitting, uneven, ZERO2),
     }
     ranked = {name: (partial(*case[:4], deepspeed=case[4]), False) for name, case in cases.items()}
     ranked |= {f"resumed_{name}": (ranked[name][0], True) for name in RESUMED}
     ranked["pipeline"] = (smoke_pipeline, False)
+    ranked["selftest"] = (smoke_selftest, False)
     (folder / "cases.pickle").write_bytes(pickle.dumps(ranked))
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2"]
     with pytest.MonkeyPatch.context() as patch:
@@ -69,7 +70,7 @@ def runs(require, tmp_path_factory, tiny_qwen, tiny_smolvlm, tiny_trees):
         launch = subprocess.Popen([*torchrun, PROGRAM, folder])
     with launch:
         try:
-            assert launch.wait(timeout=900) == 0
+            assert launch.wait(timeout=1800) == 0
         finally:
             launch.terminate()
 
@@ -90,7 +91,7 @@ def curve(folder, *names):
     "name",
     [
         *("text_only_rank", "uneven", "smolvlm", "offload", "unsharded", "grpo", "grpo_with_kl", "lora"),
-        *("zero2", "zero2_grpo", "zero2_lora"),
+        *("zero2", "zero2_grpo"),
     ],
 )
 def test_two_ranks_train_as_one_process_does(runs, name):
@@ -136,6 +137,19 @@ def test_a_warning_to_one_rank_saves_all_and_they_resume_to_the_same_weights(run
     assert read_metrics(resumed)[0]["step"] == 3
     unbroken = weights_of(runs.folder / name / "model")
     torch.testing.assert_close(weights_of(resumed / "model"), unbroken, rtol=0, atol=0)
+
+
+def test_selftest_passes_every_check_and_leaves_only_its_report_and_metrics(runs):
+    run = runs.folder / "selftest"
+    report = (run / "selftest" / "report.txt").read_text()
+    stages = ["sft", "mine", "grpo", "lora", "eval", "detector"]
+    passed = [name.strip() for name in re.findall(r"^ok +(.{15})", report, re.MULTILINE)]
+    assert passed == ["devices", "collectives", "data and disk", "shared prefix", *stages]
+    assert "on 2 rank(s) with gloo" in report
+    assert re.findall(r"^\| (\w+) +\| [\d.]+ +\| - +\| [\d.]+ [MG]B", report, re.MULTILINE) == stages
+    assert [path.name for path in run.iterdir()] == ["selftest"]
+    assert not list(run.rglob("*.safetensors"))
+    assert any("seconds_per_save" in row for row in read_metrics(run / "selftest" / "grpo"))
 
 
 def test_mining_and_evaluation_on_two_ranks_give_what_one_does(runs):

@@ -30,6 +30,9 @@ PROBE = Path(__file__).parent / "programs" / "verl_probe.py"
         ("grpo.schedule=linear", "no linear schedule"),
         ("grpo.freeze_vision=true", "vision tower"),
         ("grpo.task_weights.qa=2", "task_weights"),
+        ("grpo.optimizer=muon", "AdamW"),
+        ("grpo.vision_learning_rate=1e-7", "one rate"),
+        ("prompts.pointers=true", "pointers=false"),
         ("verl.python=/no/python", "uv sync"),
     ],
 )

@@ -40,7 +40,7 @@ def main(folder):
         AutoModelForImageTextToText.from_pretrained = count_and_load
 
         def note_shards(module, _, name=name):
-            if next(module.parameters(), None) is not None:
+            if type(module).__module__.startswith(("transformers.models", "peft")):
                 have_run.add(module)
             for parameter in module.parameters(recurse=False):
                 if hasattr(parameter, "ds_tensor") and parameter.ds_tensor.numel() < parameter.ds_numel:
