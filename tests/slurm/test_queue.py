@@ -28,7 +28,7 @@ def final_states(jobs):
 def test_a_failed_stage_cancels_all_that_wait_for_it_and_gets_its_arguments_intact(tmp_path):
     run_dir = tmp_path / AWKWARD
     chain = [
-        Job("detector", ["--version"]),
+        Job("detector", ["--version"], folder=tmp_path),
         Job("sft", ["status", AWKWARD]),
         Job("mine", ["--version"], after=["sft"]),
         Job("eval", ["--version"], after=["detector", "mine"]),

@@ -62,12 +62,11 @@ class Rehearsal:
 
     def sft(self) -> Projection:
         settings = self.config.sft
-        weighted = [task for task in TASKS if settings.task_weights.get(task, 1) > 0]
-        return self._train("sft", train_sft, settings, self._workload(weighted))
+        return self._train("sft", train_sft, settings, self._workload(_weighted_tasks(settings)))
 
     def lora(self) -> Projection:
         settings = self.config.lora
-        tasks = settings.tasks or [task for task in TASKS if settings.task_weights.get(task, 1) > 0]
+        tasks = settings.tasks or _weighted_tasks(settings)
         projections = {
             task: self._train("lora", train_lora, replace(settings, tasks=[task]), work)
             for task in tasks
@@ -194,6 +193,10 @@ class Rehearsal:
             return ranks.world_size()
         resources = self.config.launcher.resources_of(stage)
         return (resources.nodes or 1) * (resources.gpus or 1)
+
+
+def _weighted_tasks(settings: TrainConfig) -> list[Task]:
+    return [task for task in TASKS if settings.task_weights.get(task, 1) > 0]
 
 
 class _StopAfterTimedStep(Tracker):

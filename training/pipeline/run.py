@@ -1,6 +1,5 @@
 """Runs a command's stages here, one after another. Under torchrun, every rank calls `run_command`."""
 
-import gc
 import logging
 import platform
 import time
@@ -11,7 +10,7 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from ...runtime import ranks
-from ...runtime.runs import RunFolder, StageRecord
+from ...runtime.runs import PHASES, RunFolder, StageRecord
 from ...runtime.tracking import Tracker, track
 from ..config.compose import plain
 from ..config.run import Config
@@ -88,7 +87,10 @@ def _run_step(step: Step, config: Config, sources: Sources, run: RunFolder) -> N
     ranks.on_main(lambda: run.write_record(step.folder, finished))
     # Only now: a kill before the record was written must find something to resume from.
     ranks.on_main(lambda: delete_checkpoints(out))
-    gc.collect()  # This stage's model, before the next stage loads its own.
+    if step.stage in (*PHASES, "mine"):
+        from ..trainers.distributed import free_unused_models
+
+        free_unused_models()  # Before the next stage loads its own.
 
 
 def _begin(step: Step, config: Config, run: RunFolder) -> StageRecord | None:

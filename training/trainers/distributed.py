@@ -61,7 +61,9 @@ def release_afterwards(trainer: Any) -> None:
 
 def free_unused_models() -> None:
     """A trainer and its model refer to each other, so only the collector frees them."""
-    gc.collect()
+    # GRPO's last scores hold the model through torch's graph, so it goes one collection after its trainer.
+    while gc.collect():
+        pass
     torch.cuda.empty_cache()
 
 

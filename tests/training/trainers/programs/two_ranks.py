@@ -40,7 +40,9 @@ def main(folder):
         AutoModelForImageTextToText.from_pretrained = count_and_load
 
         def note_shards(module, _, name=name):
-            if type(module).__module__.startswith(("transformers.models", "peft")):
+            # Not the detector, nor the transforms without weights that image processors keep.
+            in_language_model = type(module).__module__.startswith(("transformers.models", "peft"))
+            if in_language_model and list(module.parameters()):
                 have_run.add(module)
             for parameter in module.parameters(recurse=False):
                 if hasattr(parameter, "ds_tensor") and parameter.ds_tensor.numel() < parameter.ds_numel:
