@@ -40,7 +40,7 @@ def main(folder):
         AutoModelForImageTextToText.from_pretrained = count_and_load
 
         def note_shards(module, _, name=name):
-            # Not the detector, nor the transforms without weights that image processors keep.
+            # Not the detector, nor the modules without weights in which transformers wraps its functions.
             in_language_model = type(module).__module__.startswith(("transformers.models", "peft"))
             if in_language_model and list(module.parameters()):
                 have_run.add(module)
