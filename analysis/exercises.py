@@ -61,7 +61,7 @@ def make_questions(diagram: Diagram, count: int, language: str, rng: Random) -> 
     if not diagram.components or not diagram.is_wired:
         return ()
     say = speaking(language)
-    diagram, legible = _as_printed(diagram)
+    diagram, legible = as_printed(diagram)
     about_graph = list(structure_problems(diagram, legible, say, rng))
     about_graph += _exercises(diagram, [say(*texts) for texts in _ABOUT_GRAPH], say, rng)
     about_function = list(_exercises(diagram, _function_questions(diagram, say, rng), say, rng))
@@ -72,7 +72,7 @@ def make_questions(diagram: Diagram, count: int, language: str, rng: Random) -> 
     return tuple(filter(None, (pose(exercise, say, rng, pictured=True) for exercise in chosen)))[:count]
 
 
-def _as_printed(diagram: Diagram) -> tuple[Diagram, list[str]]:
+def as_printed(diagram: Diagram) -> tuple[Diagram, list[str]]:
     """The diagram with each component called what the picture says, and the names that are printed once."""
     is_transcribed = any(component.kind or component.text for component in diagram.components)
     if not is_transcribed:

@@ -38,7 +38,7 @@ def main() -> None:
     if not asked:
         raise UserError(f"{arguments.questions}: holds no text-only multiple-choice question with an answer")
     workflow = open_workflow(workflow_options(arguments), questions=True)
-    if workflow.knowledge is None:
+    if workflow.model is None:
         raise UserError("name the model to measure with --model")
 
     answers = []
@@ -47,6 +47,8 @@ def main() -> None:
             questions=tuple(replace(question, answer="") for question in asked[start : start + BATCH])
         )
         answers += [question.answer for question in workflow.knowledge.answer(None, batch, AnswerLog())]
+    if client := getattr(workflow.model, "client", None):
+        client.check_scorable()
     right = sum(same_answer(question.answer, answer) for question, answer in zip(asked, answers, strict=True))
     low, high = binomtest(right, len(asked)).proportion_ci(method="wilson")
     [(letter, count)] = Counter(question.answer for question in asked).most_common(1)

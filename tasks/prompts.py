@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from string import ascii_uppercase
 from typing import Literal, NamedTuple, get_args
 
+from ..analysis.description import describe
 from ..data.diagram import Box, Diagram, Edge, Question
 from ..data.geometry import nearest_on_each_side
 from .config import PLAIN_PROMPTS, PromptConfig
@@ -186,10 +187,10 @@ def qa_target(question: Question, reason: bool = True) -> str:
 def _graph_text(graph: Diagram) -> str:
     names = [_one_line(component.name) or f"#{i}" for i, component in enumerate(graph.components, 1)]
     rows = (
-        f"{name} -> {'; '.join(names[target] for target in graph.targets(source)) or 'nothing'}\n"
-        for source, name in enumerate(names)
+        f"{name} -> {'; '.join(names[target] for target in targets) or 'nothing'}\n"
+        for name, targets in zip(names, graph.all_targets(), strict=True)
     )
-    return f"Connections:\n{''.join(rows)}\n"
+    return f"Connections:\n{''.join(rows)}\n{describe(graph)}"
 
 
 def end_to_end_prompt(frame: BoxFrame) -> Prompt:

@@ -81,8 +81,9 @@ def diagram_samples(
             prompt = prompts.localization_prompt(part.name, frame)
             yield i, plain, prompt, prompts.localization_target(part.box, frame)
         if diagram.is_wired:
+            targets = diagram.all_targets()
             for i, prompt in enumerate(prompts.connection_prompts(diagram.boxes, frame, config, traced)):
-                yield i, marked, prompt, prompts.connection_target(diagram.targets(i))
+                yield i, marked, prompt, prompts.connection_target(targets[i])
         for i, question in enumerate(diagram.questions):
             if question.answer:
                 prompt, target = _asked_and_answered(question, graph, config.reason)

@@ -3,9 +3,11 @@ import os
 import pytest
 from PIL import Image
 
+from diagramnet.data.diagram import Box
 from diagramnet.runtime.errors import UserError
+from diagramnet.tasks.answers import parse_box
 from diagramnet.tasks.config import PromptConfig
-from diagramnet.tasks.prompts import listing_prompt
+from diagramnet.tasks.prompts import Pointer, Prompt, listing_prompt
 from diagramnet.vlm.checkpoint import write_manifest
 from diagramnet.vlm.interface import GREEDY, Query, Sampling
 from diagramnet.vlm.served import Endpoint
@@ -34,6 +36,18 @@ def test_qwen_2_5_speaks_pixels_of_the_picture_that_it_is_sent(scripted_server, 
     assert (frame.format, frame.resized) == ("pixels", (308, 112))
     assert scripted_server.images_of(request)[0].size == frame.resized
     assert (request["repetition_penalty"], request["top_k"]) == (1, -1)
+
+
+def test_qwen_3_speaks_corners_in_thousandths(scripted_server):
+    frame = opened(scripted_server, "Qwen/Qwen3-VL-4B-Instruct")[0].view.frame((200, 100))
+    assert frame.write(Box(20, 20, 100, 50)) == "[100,200,500,500]"
+    assert frame.to_original(parse_box("[100,200,500,500]", frame.format)) == (20, 20, 100, 50)
+
+
+def test_pointers_are_refused(scripted_server):
+    prompt = Prompt("connection", "", "", pointers=(Pointer("1", 0.5, 0.5),))
+    with pytest.raises(UserError, match="no server can"):
+        opened(scripted_server, "gpt")[0].answer(None, [Query(prompt)])
 
 
 def test_another_model_gets_only_the_standard_parameters(scripted_server):

@@ -52,6 +52,8 @@ class DataConfig:
     synthetic_val: PositiveInt = 40
     questions: list[Location] = field(default_factory=list)
     """CSV, JSON or JSON Lines files of questions with their answers."""
+    generated_questions: NonNegativeInt = 0
+    """Questions with exact answers to make for each labelled diagram that has none."""
     per_diagram: dict[Task, NonNegativeInt | None] = field(default_factory=dict)
     """The most samples of a task to take from one diagram. None takes all."""
 

@@ -30,7 +30,7 @@ def run(context: StageContext) -> None:
 
 
 def check(config: Config, sources: Sources) -> None:
-    drawn = config.data.synthetic and config.synth.questions
+    drawn = (config.data.synthetic and config.synth.questions) or config.data.generated_questions
     has_questions = drawn or sources.questions or any(item.diagram.questions for item in sources.real_train)
     if "qa" in config.lora.tasks and not has_questions:
         raise UserError("lora.tasks has qa, but there are no questions: set data.questions or data.synthetic")

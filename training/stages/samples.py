@@ -11,6 +11,7 @@ import pyarrow.parquet
 from datasets import Dataset, Features, Value, concatenate_datasets
 from scipy.special import expit, logit
 
+from ...analysis.exercises import make_questions
 from ...data.diagram import Edge, Question
 from ...data.images import load_image
 from ...data.order import in_row_major_order
@@ -23,8 +24,8 @@ from ...tasks.samples import Picture, Sample, diagram_samples, question_samples
 from ...tracer.infer import Tracer
 from ...vlm.view import View
 from ..config.run import Config
-from ..names import named
-from ..sources import Sources
+from ..names import named, readings_file
+from ..sources import Sources, fingerprint
 from .base import base_family, base_view
 from .stage import Settings, Stage, StageContext, section
 
@@ -44,13 +45,22 @@ def run(context: StageContext) -> None:
 
 
 def settings(config: Config, sources: Sources) -> Settings:
-    return section(config, "prompts") | {
-        "train": sources.describe(sources.real_train, config.data.synthetic),
-        "questions": sources.describe_questions(),
-        "per_diagram": config.data.per_diagram,
-        "view": asdict(base_view(config.model)),
-        "seed": config.seed,
+    readings = [path for path in map(readings_file, sources.real_train[:1]) if path.is_file()]
+    optional = {
+        "generated_questions": config.data.generated_questions,
+        "readings": readings and fingerprint(map(Path.read_bytes, readings)),
     }
+    return (
+        section(config, "prompts")
+        | {name: value for name, value in optional.items() if value}
+        | {
+            "train": sources.describe(sources.real_train, config.data.synthetic),
+            "questions": sources.describe_questions(),
+            "per_diagram": config.data.per_diagram,
+            "view": asdict(base_view(config.model)),
+            "seed": config.seed,
+        }
+    )
 
 
 def check(config: Config, sources: Sources) -> None:
@@ -100,21 +110,31 @@ def samples_of(config: Config, view: View, examples: list[Example], source: str)
     caps = config.data.per_diagram
     tracer = Tracer() if config.prompts.candidates else None
     for example in progress(examples, f"{source} samples"):
-        assert example.diagram.size
         rng = random.Random(f"{config.seed}/{example.name}")
-        # Reading names is slow, and Connection has no use for them.
-        uses_names = caps.get("listing") != 0 or caps.get("localization") != 0 or example.diagram.questions
-        example = (
-            named(example) if uses_names else replace(example, diagram=in_row_major_order(example.diagram))
-        )
+        example = _prepared(example, config, rng)
         traced = tracer.candidates(load_image(example.image), example.diagram.boxes) if tracer else []
         if source != "validation":
             traced = degraded(traced, rng)
+        assert example.diagram.size
         samples = diagram_samples(example, view.frame(example.diagram.size), config.prompts, traced)
         for task in TASKS:
             own = [sample for sample in samples if sample.task == task]
             cap = caps.get(task)
             yield from own if cap is None or cap >= len(own) else rng.sample(own, cap)
+
+
+def _prepared(example: Example, config: Config, rng: random.Random) -> Example:
+    """In row-major order, with its true names, and with generated questions if it has none of its own."""
+    data = config.data
+    asks = example.diagram.questions or data.generated_questions
+    if data.per_diagram.get("listing") == data.per_diagram.get("localization") == 0 and not asks:
+        # Reading names is slow, and Connection has no use for them.
+        return replace(example, diagram=in_row_major_order(example.diagram))
+    diagram = named(example).diagram
+    if data.generated_questions and not diagram.questions:
+        questions = make_questions(diagram, data.generated_questions, rng.choice(config.synth.languages), rng)
+        diagram = replace(diagram, questions=questions)
+    return replace(example, diagram=diagram)
 
 
 def degraded(traced: Sequence[Edge], rng: random.Random) -> list[Edge]:

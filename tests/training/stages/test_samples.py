@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 from collections import Counter
@@ -75,3 +76,23 @@ def test_no_synthetic_training_diagram_equals_a_validation_one(tmp_path):
     twin, other = sources.synthetic("train", 2)
     shutil.copy(sources.val()[0].image, twin.image)
     assert sources.train(2) == [other]
+
+
+def test_transcribed_text_names_the_components_and_gives_questions(data_root, monkeypatch):
+    example = read_split(data_root / "train")[0]
+    label = with_unique_names(replace(example.diagram, questions=()), [""] * len(example.diagram.boxes))
+    write_native(data_root / "train" / "jsons" / f"{example.name}.json", label)
+    parts = [
+        {"id": c.name, "box": c.box, "kind": "block", "text": f"Stage {c.name[1]}"} for c in label.components
+    ]
+    line = {"stem": example.name, "components": parts, "edges": [], "ports": []}
+    (data_root / "train" / "readings.jsonl").write_text(json.dumps(line))
+    monkeypatch.setattr(names, "read_names", lambda *_: pytest.fail("the transcription was not used"))
+
+    dataset = build(sources_of(data_root, "data.synthetic=0", "data.generated_questions=3"))
+    own = {
+        row["id"].partition("/")[2]: row["sample"] for row in dataset if row["id"].startswith(example.name)
+    }
+    assert "Stage 1" in own["listing/0"]
+    assert {"qa/0", "qa/1", "qa/2"} <= own.keys()
+    assert "Stage 1 -> " in own["qa/0"]
