@@ -19,7 +19,7 @@ sft:
   task_weights: {qa: 3}
   diagrams_per_device: 8
   validations: 45
-  stop_at_loss: 0.17
+  stop_at_loss: 0.23
   log_steps: 10
 mine: {diagrams: 2000, attempts: 4, shares: {listing: 0, localization: 0, connection: 0.8, qa: 0.2}}
 grpo: {optimizer: muon, learning_rate: 1.0e-3, schedule: linear, diagrams_per_device: 16, max_new_tokens: 10, log_steps: 5}
