@@ -1,14 +1,16 @@
-"""Whole training steps, ours and stock TRL's, with every weight trainable and one diagram in a step."""
+"""Whole training steps, ours and stock TRL's, with every weight trainable and all the diagrams in one step."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import torch
 import trl
 from datasets import Dataset, Image
+from inference import stock_backbone
 from transformers import PrinterCallback, TrainerCallback
-from workload import ANSWER_TOKENS, Measurement, Stopwatch, Workload, chat
+from workload import ANSWER_TOKENS, Measurement, Stopwatch, Workload, chat, median_run
 
 from diagramnet.conf.cluster import CheckpointConfig
 from diagramnet.rewards.compound import reward
@@ -18,31 +20,34 @@ from diagramnet.training.stages.grpo import TreeGrpoTrainer, grpo_arguments
 from diagramnet.training.stages.sft import SFT_ARGUMENTS, TreeSftTrainer
 from diagramnet.training.trainers.base import loaded_for_training
 from diagramnet.training.trainers.job import TrainingJob
-from diagramnet.vlm.backbone import Backbone, load_backbone
+from diagramnet.vlm.backbone import Backbone
 
 NEVER_SAVE = CheckpointConfig(every_minutes=1e9)
 GRPO = GrpoConfig(group_size=8, max_new_tokens=ANSWER_TOKENS, skip_no_signal=False, no_signal_patience=0)
 
 
 class StepTimer(TrainerCallback):
-    """Times the steps with their data loading, but not the start-up."""
+    """Times each epoch, which is one step, with its data loading."""
 
-    result: Measurement
+    def __init__(self) -> None:
+        self.runs: list[Measurement] = []
 
-    def on_epoch_begin(self, *args: Any, **kwargs: Any) -> None:
+    def on_train_begin(self, *args: Any, **kwargs: Any) -> None:
         # Allocate Adam's state now, so that the first step needs the memory of any later one.
         for parameter in kwargs["model"].parameters():
             parameter.grad = torch.zeros_like(parameter)
         kwargs["optimizer"].step()
         kwargs["model"].zero_grad()
+
+    def on_epoch_begin(self, *args: Any, **kwargs: Any) -> None:
         self._watch = Stopwatch()
 
-    def on_step_end(self, *args: Any, **kwargs: Any) -> None:
-        self.result = self._watch.read()
+    def on_epoch_end(self, *args: Any, **kwargs: Any) -> None:
+        self.runs.append(self._watch.read())
 
 
 def sft_ours(work: Workload) -> Measurement:
-    config = TrainConfig()
+    config = TrainConfig(epochs=work.runs, diagrams_per_device=len(work.trees))
     job = TrainingJob(work.model, work.samples, work.scratch, checkpoint=NEVER_SAVE)
     with loaded_for_training(config, job, trl.SFTConfig, **SFT_ARGUMENTS) as (
         backbone,
@@ -53,11 +58,11 @@ def sft_ours(work: Workload) -> Measurement:
 
 def sft_baseline(work: Workload, batch_size: int) -> Measurement:
     # In order, samples of one task share a batch, which spares the baseline most padding.
-    return _timed(stock_sft(work, batch_size, len(work.trees[0]), train_sampling_strategy="sequential"))
+    return _timed(stock_sft(work, batch_size, len(work.samples), train_sampling_strategy="sequential"))
 
 
 def stock_sft(work: Workload, batch_size: int, step_size: int, **arguments: Any) -> Any:
-    backbone = load_backbone(work.model, torch.float32)
+    backbone = stock_backbone(work, weights_dtype=torch.float32)
     answers = [[{"role": "assistant", "content": [{"type": "text", "text": s.target}]}] for s in work.samples]
     rows = _dataset(work, backbone, completion=answers)
     args = trl.SFTConfig(
@@ -68,27 +73,26 @@ def stock_sft(work: Workload, batch_size: int, step_size: int, **arguments: Any)
 
 
 def grpo_ours(work: Workload) -> Measurement:
+    config = replace(GRPO, epochs=work.runs, diagrams_per_device=len(work.trees))
     grade = partial(reward, weights=load_config([]).reward)
     job = TrainingJob(work.model, work.samples, work.scratch, checkpoint=NEVER_SAVE)
-    with loaded_for_training(GRPO, job, trl.GRPOConfig, **grpo_arguments(GRPO)) as loaded:
+    with loaded_for_training(config, job, trl.GRPOConfig, **grpo_arguments(GRPO)) as loaded:
         backbone, args = loaded
         backbone.placeholders.extend(backbone.model.generation_config.eos_token_id)  # Never sampled.
-        return _timed(TreeGrpoTrainer(backbone, args, GRPO, job, grade))
+        return _timed(TreeGrpoTrainer(backbone, args, config, job, grade))
 
 
 def grpo_baseline(work: Workload, batch_size: int) -> Measurement:
-    backbone, weights, samples = (
-        load_backbone(work.model, torch.float32),
-        load_config([]).reward,
-        work.samples,
-    )
+    backbone = stock_backbone(work, weights_dtype=torch.float32)
+    weights = load_config([]).reward
+    samples = work.samples
 
     def grade(completions: list, index: list[int], **_: Any) -> list[float | None]:
         texts = (completion[0]["content"] for completion in completions)
         return [reward(samples[i], text, weights)["total"] for i, text in zip(index, texts, strict=True)]
 
     args = trl.GRPOConfig(
-        **_stock_arguments(work, backbone, batch_size, len(work.trees[0]) * GRPO.group_size),
+        **_stock_arguments(work, backbone, batch_size, len(work.samples) * GRPO.group_size),
         **grpo_arguments(GRPO) | {"steps_per_generation": None},
         generation_kwargs={"min_new_tokens": ANSWER_TOKENS, "suppress_tokens": backbone.placeholders},
     )
@@ -107,9 +111,10 @@ def train(trainer: Any) -> None:
 
 
 def _timed(trainer: Any) -> Measurement:
-    trainer.add_callback(timer := StepTimer())
+    timer = StepTimer()
+    trainer.add_callback(timer)
     train(trainer)
-    return timer.result
+    return median_run(timer.runs)
 
 
 def _dataset(work: Workload, backbone: Backbone, **columns: list) -> Dataset:
@@ -126,7 +131,7 @@ def _stock_arguments(work: Workload, backbone: Backbone, batch_size: int, step_s
         "output_dir": str(work.scratch),
         "per_device_train_batch_size": batch_size,
         "gradient_accumulation_steps": math.ceil(step_size / batch_size),
-        "num_train_epochs": 1,
+        "num_train_epochs": work.runs,
         "bf16": backbone.dtype == torch.bfloat16,
         "use_cpu": not torch.cuda.is_available(),
         "activation_checkpointing": False,

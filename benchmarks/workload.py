@@ -1,10 +1,11 @@
 """What both sides of a benchmark are given, and how they are measured."""
 
 import os
+import random
 import resource
-import statistics
 import sys
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,6 +33,7 @@ class Workload:
     """The samples of each diagram."""
     threads: int
     scratch: Path
+    runs: int = 3
 
     @property
     def samples(self) -> list[Sample]:
@@ -63,10 +65,26 @@ def real_split(name: str) -> list[Example]:
     return read_split(Path(shared) / "data" / name)
 
 
-def typical_diagrams(examples: list[Example], count: int) -> list[Example]:
-    """The first diagrams, by name, among those nearest to the median number of components."""
-    median = statistics.median_low(len(example.diagram.components) for example in examples)
-    return sorted(examples, key=lambda example: abs(len(example.diagram.components) - median))[:count]
+def median_run(runs: Sequence[Measurement]) -> Measurement:
+    return sorted(runs, key=lambda run: run.seconds)[(len(runs) - 1) // 2]
+
+
+def timed(work: Workload, action: Callable[[], object]) -> Measurement:
+    runs = []
+    for _ in range(work.runs):
+        watch = Stopwatch()
+        action()
+        runs.append(watch.read())
+    return median_run(runs)
+
+
+def across_sizes(examples: list[Example], count: int, seed: int) -> list[Example]:
+    """One diagram at random from each of `count` equal bands, by the number of components."""
+    rng = random.Random(seed)
+    by_size = sorted(examples, key=lambda example: len(example.diagram.components))
+    return [
+        rng.choice(by_size[len(by_size) * i // count : len(by_size) * (i + 1) // count]) for i in range(count)
+    ]
 
 
 def samples_of(example: Example, view: View, task: str | None = None) -> list[Sample]:
