@@ -1,4 +1,4 @@
-"""Whole training steps, ours and stock TRL's, with every weight trainable and all the diagrams in one step."""
+"""Whole training steps, ours and stock TRL's, with every weight trained and all diagrams in one step."""
 
 import math
 from dataclasses import replace

@@ -23,4 +23,4 @@ sft:
   log_steps: 10
 mine: {diagrams: 2000, attempts: 4, shares: {listing: 0, localization: 0, connection: 0.8, qa: 0.2}}
 grpo: {optimizer: muon, learning_rate: 1.0e-3, schedule: linear, diagrams_per_device: 16, max_new_tokens: 10, log_steps: 5}
-lora: {learning_rate: 3.0e-3, max_steps: 150, diagrams_per_device: 8, rank: 8, alpha: 16, log_steps: 10}
+lora: {optimizer: muon, learning_rate: 5.0e-3, schedule: linear, max_steps: 250, diagrams_per_device: 8, log_steps: 10}
