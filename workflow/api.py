@@ -12,8 +12,6 @@ from .build import open_workflow
 from .options import Options
 from .questions import typed_question
 
-NO_MODEL = "no model is configured, so the answers are empty; name one with --model"
-
 
 def recognize(image: ImageSource, questions: Sequence[str | Question] = (), **options: Any) -> Diagram:
     """The diagram in a path, bytes, a PIL image or an array. `options` are the fields of `Options`.
