@@ -66,7 +66,7 @@ class Ground:
                 continue
             region = cv2.fillConvexPoly(np.zeros_like(rims), hull, 1)
             rim = cv2.polylines(np.zeros_like(rims), [hull], True, 1, _WIDEST_STROKE)
-            rims |= rim
+            rims[rim > 0] = 1
             inner = region > rim
             if self._holds_a_drawing(inner, other_tone):
                 sheets |= region > 0

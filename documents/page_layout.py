@@ -70,8 +70,8 @@ def _dashed_lines(small_ink: np.ndarray, point: float) -> np.ndarray:
     for thickness, shape in (cv2.CC_STAT_HEIGHT, (1, -1)), (cv2.CC_STAT_WIDTH, (-1, 1)):
         is_thin = stats[:, thickness] <= 2.5 * point
         gap, length = (np.ones(int(size * point) | 1, np.uint8).reshape(shape) for size in (6, 14))
-        joined = cv2.morphologyEx(is_thin[labels].astype(np.uint8), cv2.MORPH_CLOSE, gap)
-        lines |= cv2.morphologyEx(joined, cv2.MORPH_OPEN, length)
+        joined = cv2.morphologyEx(is_thin[np.asarray(labels, np.intp)].astype(np.uint8), cv2.MORPH_CLOSE, gap)
+        lines[cv2.morphologyEx(joined, cv2.MORPH_OPEN, length) > 0] = 1
     return lines
 
 

@@ -198,7 +198,7 @@ def _shape(cell: _Cell, box: Box) -> Shape:
     style = cell.style
     name = style.get("shape", "")
     role = style.get("role") if style.get("role") in get_args(Role) else None
-    form: Form = next((form for form, names in _FORMS.items() if names.fullmatch(name)), "box")
+    form = cast(Form, next((form for form, names in _FORMS.items() if names.fullmatch(name)), "box"))
     stroke = style.get("strokeColor", "none" if form == "text" or name == "group" else "")
     fill = style.get("fillColor", "none" if form == "text" or name == "group" else "")
     if name in ("", "text", "group", "rect"):
