@@ -29,7 +29,7 @@ COMMANDS = {
     },
     "Build a data set": {
         "annotate": Command("annotate", "Pre-label a folder of images"),
-        "review": Command("review", "Correct labels in the browser"),
+        "review": Command("review", "Correct recognised diagrams in the browser"),
         "stats": Command("stats", "Describe a data root and list its faulty labels"),
         "import": Command("import_labels", "Convert labels from other tools"),
         "export": Command("export_labels", "Convert labels for other tools"),

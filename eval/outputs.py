@@ -27,10 +27,12 @@ def is_score_output(path: Path) -> bool:
         totals = {key: summary.get(key) for key in ("task1_score", "task2_score", "final_score")}
         agrees = summary.keys() >= _SUMMARY_KEYS and results.get("final_score") == totals
         return agrees and results.keys() == {"per_image", "final_score"}
-    if path.name == "report.html" and path.is_file():
-        with path.open("rb") as page:
-            return _REPORT_TITLE in page.read(1000)
-    return False
+    return path.name == "report.html" and path.is_file() and is_report_page(path)
+
+
+def is_report_page(path: Path) -> bool:
+    with path.open("rb") as page:
+        return _REPORT_TITLE in page.read(1000)
 
 
 def _read_object(path: Path) -> dict[str, Any]:

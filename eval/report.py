@@ -14,6 +14,7 @@ from ..runtime.progress import progress
 from .case import build_case
 from .losses import task1_losses
 from .meaning import MEANING_TITLES
+from .outputs import is_report_page
 from .score import TITLES, ImageScore, Scores
 
 PAGE_SIZE = 100
@@ -26,7 +27,9 @@ def write_report(out: Path, scores: Scores, images: Mapping[str, Path]) -> Path:
     """Write results.json, summary.json and the pages, and return the first page. Images may be missing."""
     report = Report(scores, images)
     paths = [out / _page_path(number) for number in range(1, len(report.pages) + 1)]
-    earlier = {path for path in (out / _LATER_PAGES).glob("*.html") if _is_our_page(path)}
+    earlier = {
+        path for path in (out / _LATER_PAGES).glob("*.html") if path.stem.isdecimal() and is_report_page(path)
+    }
     for path in paths[1:]:
         if path.exists() and path not in earlier:
             raise UserError(f"{path}: not a page of a score report, so it is kept; choose another --out")
@@ -98,8 +101,3 @@ def _rank(score: ImageScore) -> tuple[float, int]:
 
 def _page_path(number: int) -> str:
     return "report.html" if number == 1 else f"{_LATER_PAGES}/{number}.html"
-
-
-def _is_our_page(path: Path) -> bool:
-    with path.open("rb") as page:
-        return path.stem.isdecimal() and b"<title>Score report</title>" in page.read(1_000)
