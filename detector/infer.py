@@ -9,8 +9,9 @@ from PIL import Image
 
 from ..data.contrast import on_light_paper, rescale
 from ..data.diagram import Box, Component
-from ..data.geometry import areas, iou_matrix
+from ..data.geometry import Boxes, areas, iou_matrix, shared_areas
 from ..runtime.onnx import open_session
+from .fractions import wide_fractions, without_bars
 
 SHIPPED_WEIGHTS = Path(__file__).parent / "weights" / "detector.onnx"
 STRIDE = 32
@@ -36,11 +37,19 @@ class Detector:
         grey = on_light_paper(image)
         factor, first = self._first_look(grey)
         looks = [first, *(self._look(grey, factor * zoom, mirrored=True) for zoom in MIRRORED_ZOOMS)]
-        return [
-            Component("", Box(*row[:4].round().tolist()), float(row[4]))
-            for row in _suppress(_vote(looks), SAME_COMPONENT_IOU)
-            if row[4] >= MIN_CONFIDENCE and (row[2:4] - row[:2]).min() > 1
-        ]
+        rows = _sure(_vote(looks))
+        rows = self._with_fractions_whole(grey, factor, rows)
+        return [Component("", Box(*row[:4].round().tolist()), float(row[4])) for row in rows]
+
+    def _with_fractions_whole(self, grey: np.ndarray, factor: float, rows: np.ndarray) -> np.ndarray:
+        """Where no box holds the whole of a fraction, looks again with its bar rubbed out."""
+        broken = [f for f in wide_fractions(grey) if not _holding(rows[:, :4], [f.box]).any()]
+        if not broken:
+            return rows
+        again = _sure(self._look(without_bars(grey, broken), factor))
+        whole = again[_holding(again[:, :4], [fraction.box for fraction in broken]).any(1)]
+        rows = np.vstack([whole, rows[~_holding(whole[:, :4], rows[:, :4]).any(0)]])
+        return rows[np.argsort(-rows[:, 4], kind="stable")]
 
     def _first_look(self, grey: np.ndarray) -> tuple[float, np.ndarray]:
         factor = self.image_size / max(grey.shape)
@@ -67,6 +76,16 @@ class Detector:
         size = np.tile(grey.shape[::-1], 2)
         corners = (corners * size / np.tile(small.shape[::-1], 2)).clip(0, size)
         return _suppress(np.column_stack([corners, rows[:, 4]]), SAME_BOX_IOU)
+
+
+def _sure(rows: np.ndarray) -> np.ndarray:
+    rows = _suppress(rows, SAME_COMPONENT_IOU)
+    return rows[(rows[:, 4] >= MIN_CONFIDENCE) & ((rows[:, 2:4] - rows[:, :2]).min(1) > 1)]
+
+
+def _holding(outer: Boxes, inner: Boxes) -> np.ndarray:
+    """Whether each outer box holds nearly all of each inner one."""
+    return shared_areas(outer, inner) > 0.85 * areas(inner)
 
 
 def _most_affordable(grey: np.ndarray) -> float:

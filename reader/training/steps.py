@@ -25,8 +25,8 @@ from .rendered import TextSample
 from .text_network import TextNetwork
 from .text_training import train_pool
 
-REALIGN_AT = (0.35, 0.7)
-"""The shares of its training after which the text network finds its own real samples again."""
+ALIGN_AT = 0.35
+"""The share of its training after which the text network can find its own real samples."""
 CHOICE_PRIOR = 0.3
 
 
@@ -37,7 +37,7 @@ def train_text(reader: Reader, examples: Sequence[Example], pools: int, random: 
     real = [sample for example in examples for sample in block_samples(example.grey(), example.reading, None)]
     waiting = {}
     for pool in progress(range(pools), "Training the text network"):
-        if pool in [round(share * pools) for share in REALIGN_AT]:
+        if pool == round(ALIGN_AT * pools):
             network.export(reader.weights)
             real = aligned_samples(Reader(reader.tracer, reader.weights), examples)
         train_pool(network, optimizer, real, corpus, (pool / pools, (pool + 1) / pools), waiting)

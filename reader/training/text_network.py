@@ -7,13 +7,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..markup import ALPHABET, END
+from ..transcriber import CELL_HEIGHT, CELL_WIDTH
 from .layers import Residual, convolution, export
 
 WIDTH = 96
 MEMORY = 128
 STATE = 2 * MEMORY + WIDTH + 2
-CELL_WIDTH = 4
-CELL_HEIGHT = 8
 PLACE_FEATURES = 10
 
 

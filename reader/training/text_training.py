@@ -10,10 +10,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..markup import END, encode
+from ..transcriber import CELL_HEIGHT, CELL_WIDTH
 from .corpus import Corpus
 from .layers import set_learning_rate
 from .rendered import TextSample, render_sample
-from .text_network import CELL_HEIGHT, CELL_WIDTH, TextNetwork
+from .text_network import TextNetwork
 
 POOL = 3000
 """Samples that are sorted by shape together, so that a batch needs little padding."""
