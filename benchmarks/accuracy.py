@@ -63,12 +63,16 @@ def print_calibration(scores: Scores) -> None:
         for image in scores.per_image.values()
         for edge in image.prediction.edges
     ]
-    confidence, right = np.array(rows, float).T
-    band = np.digitize(confidence, CONFIDENCE_BANDS[1:-1])
+    print_bands(rows, "edges", CONFIDENCE_BANDS)
+
+
+def print_bands(rows: list[tuple[float, bool]], what: str, bands: tuple[float, ...]) -> None:
+    confidence, right = np.array(rows, float).reshape(-1, 2).T
+    band = np.digitize(confidence, bands[1:-1])
     for index in np.unique(band):
         inside = band == index
         print(
-            f"confidence {CONFIDENCE_BANDS[index]} to {CONFIDENCE_BANDS[index + 1]}: {inside.sum()} edges, "
+            f"confidence {bands[index]} to {bands[index + 1]}: {inside.sum()} {what}, "
             f"mean {confidence[inside].mean():.3f}, right {right[inside].mean():.3f}"
         )
 

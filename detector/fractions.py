@@ -49,7 +49,9 @@ def _text_lines(ink: np.ndarray) -> np.ndarray:
     if not is_letter.any():
         return np.empty((0, 4), int)
     reach = int(1.6 * np.median(stats[is_letter, 3])) | 1
-    joined = cv2.morphologyEx(is_letter.view(np.uint8)[labels], cv2.MORPH_CLOSE, np.ones((1, reach), np.uint8))
+    joined = cv2.morphologyEx(
+        is_letter.view(np.uint8)[labels], cv2.MORPH_CLOSE, np.ones((1, reach), np.uint8)
+    )
     lines = cv2.connectedComponentsWithStats(joined)[2][1:]
     lines = lines[np.argsort(-lines[:, 4])[:_MAX_LINES]]
     return np.hstack([lines[:, :2], lines[:, :2] + lines[:, 2:4]])

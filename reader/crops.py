@@ -30,6 +30,11 @@ class Crop:
     def pixels(self, zoom: float = 1.0) -> np.ndarray:
         return rescale(self.ink, self.scale(zoom))
 
+    def letter_count(self) -> int:
+        """Roughly: the pieces of ink that are about as tall as a letter."""
+        heights = cv2.connectedComponentsWithStats((self.ink > INKED).view(np.uint8))[2][1:, 3]
+        return int(((heights > 0.45 * self.letter_height) & (heights < 1.5 * self.letter_height)).sum())
+
     def turned(self, quarters: int) -> "Crop":
         ink = np.ascontiguousarray(np.rot90(self.ink, quarters))
         return Crop(ink, _letter_height(ink))

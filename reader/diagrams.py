@@ -116,7 +116,7 @@ class Reader:
         components = []
         for component in diagram.components:
             if component.kind not in NODES:
-                read = self.texts.read(block_crop(grey, component.box))
+                read = self.texts.read(block_crop(grey, component.box), may_be_empty(component))
                 confidence = read.confidence if read.text else None
                 component = replace(component, text=read.text, text_confidence=confidence)
             components.append(component)
@@ -144,6 +144,11 @@ class Reader:
 
     def _score(self, network: str, features: np.ndarray) -> np.ndarray:
         return expit(np.asarray(self._session(network).run(None, {"features": features})[0]))
+
+
+def may_be_empty(component: Component) -> bool:
+    """A box that holds no text is nearly always a symbol."""
+    return component.kind != "block" or (component.kind_confidence or 1) < 0.7
 
 
 def read_names(image: Image.Image, boxes: Sequence[Box], threads: int | None = None) -> list[str]:

@@ -94,7 +94,7 @@ def _unwrapped(term: str) -> str:
 def _plain_exponent(found: re.Match[str]) -> str:
     exponent = found[1].strip()
     gap = " " if found.string[found.end() :][:1].isalnum() else ""
-    if re.fullmatch(r"[-+]?(\d+|[^\W_]|\*|)", exponent) or re.fullmatch(_GROUP, exponent):
+    if re.fullmatch(r"[-+]?(\d+|[^\W_]|\*|)", exponent) or re.fullmatch(f"[-+]?{_GROUP}", exponent):
         return f"^{exponent}{gap}"
     return f"^({exponent})"
 

@@ -51,7 +51,7 @@ def _straight_strokes(ink: np.ndarray, length: int) -> np.ndarray:
 def _glyphs(
     ink: np.ndarray, pieces: np.ndarray, piece_stats: np.ndarray, height: float, sheet: Sheet
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The boxes of what may be letters, and which of them are sure to be no part of a wire."""
+    """The boxes of what may be letters, and which of them are unlikely to be part of a wire."""
     _, labels, stats, _ = cv2.connectedComponentsWithStats(ink)
     sized = (stats[:, 3] < 2.6 * height) & (stats[:, 2] < 8 * height) & (stats[:, 4] > 2)
     sized[0] = False
@@ -65,12 +65,9 @@ def _glyphs(
         _, _, piece_width, piece_height, _ = piece_stats[pieces[y, x + mask[0].argmax()]]
         on_wire = piece_height > 2.6 * height or piece_width > width + 2 * height
         is_attached = on_wire or gaps(np.array(box), sheet.boxes).min() == 0
-        if is_attached and (
-            tall > 1.8 * height or min(width, tall) < 0.35 * height or _is_arrow_or_dot(mask)
-        ):
-            continue
+        like_a_wire = tall > 1.8 * height or min(width, tall) < 0.35 * height or _is_arrow_or_dot(mask)
         boxes.append(box)
-        is_free.append(not on_wire or tall > 0.6 * height)
+        is_free.append(not (is_attached and like_a_wire) and (not on_wire or tall > 0.6 * height))
     return np.array(boxes, float).reshape(-1, 4), np.array(is_free, bool)
 
 
@@ -94,8 +91,11 @@ def _neighbours(glyphs: np.ndarray, is_free: np.ndarray, height: float, wires: n
     is_index = (
         (shared > -0.1 * height) & (gap < 0.3 * height) & (gap > -0.2 * height) & (shorter < 0.9 * taller)
     )
+    # What may be part of a wire joins only as a letter would: close to a free one, and level with it.
+    is_level = (np.abs(np.subtract.outer(y2, y2)) < 0.15 * height) & (taller < 1.55 * shorter)
+    is_tied = is_level & (gap < 0.35 * height) & np.logical_or.outer(is_free, is_free)
     # Dashes of a wire or a frame must not chain one phrase to the next.
-    joined = (in_line | is_index) & (taller > 0.4 * height) & np.logical_or.outer(is_free, is_free)
+    joined = ((in_line | is_index) & np.outer(is_free, is_free) | is_tied) & (taller > 0.4 * height)
     pairs = np.argwhere(np.triu(joined, 1))
     is_clear = [
         not wires[int((y1[a] + y2[a]) / 2), int(min(x2[a], x2[b])) : int(max(x1[a], x1[b]))].any()

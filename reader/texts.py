@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import cached_property
 from pathlib import Path
 
 import cv2
@@ -13,7 +14,6 @@ import numpy as np
 from ..data.diagram import Box
 from .crops import INKED, LETTER_HEIGHT, Crop, cut_out
 from .markup import (
-    BAR,
     FOREIGN,
     GREEK,
     OPEN,
@@ -49,20 +49,35 @@ class Candidates:
     foreign: Text | None = None
     """rapidocr's reading, where the script is one that the text network does not know."""
 
+    def with_words(self, vocabulary: frozenset[str]) -> np.ndarray:
+        """The features, and how many of each text's words are known."""
+        words = [words_in(text) for text in self.texts]
+        known = np.array([sum(word in vocabulary for word in found) for found in words])
+        return np.column_stack([self.features, known - known.max(), known < list(map(len, words))])
+
+
+@dataclass(frozen=True)
+class Choice:
+    weights: np.ndarray
+    words: frozenset[str]
+    """Those of the training diagrams."""
+
 
 class TextReader:
     def __init__(self, weights: Path) -> None:
         self.transcriber = Transcriber(weights)
-        self.choice = weights / "choice.json"
-        self._weights: np.ndarray | None = None
+        self.choice_file = weights / "choice.json"
 
-    def read(self, crop: Crop) -> Text:
-        candidates = self.candidates(crop)
+    @cached_property
+    def choice(self) -> Choice:
+        stored = json.loads(self.choice_file.read_text("utf-8"))
+        return Choice(np.array(stored["weights"]), frozenset(stored["words"].split()))
+
+    def read(self, crop: Crop, may_be_empty: bool = True) -> Text:
+        candidates = self.candidates(crop, may_be_empty)
         if candidates.foreign:
             return candidates.foreign
-        if self._weights is None:
-            self._weights = np.array(json.loads(self.choice.read_text("utf-8")))
-        chances = choice_probabilities(candidates.features @ self._weights)
+        chances = choice_probabilities(candidates.with_words(self.choice.words) @ self.choice.weights)
         totals = defaultdict(float)
         for text, chance in zip(candidates.texts, chances, strict=True):
             totals[comparable(text)] += chance
@@ -71,17 +86,19 @@ class TextReader:
         )[0]
         return Text(best, float(totals[comparable(best)]))
 
-    def candidates(self, crop: Crop) -> Candidates:
-        crop, sight, found = self._upright(crop)
+    def candidates(self, crop: Crop, may_be_empty: bool) -> Candidates:
+        may_be_empty = may_be_empty or not crop.letter_count()
+        crop, sight, found = self._upright(crop, may_be_empty)
         if _certainty(found[0]) > SURE and FOREIGN not in found[0].markup:
             own = np.array([[spelling.log_probability for spelling in found]])
-            return _described([spelling.markup for spelling in found], own, None)
+            return _described([spelling.markup for spelling in found], own, None, crop)
         sights = [sight]
-        guide = _guide(found, crop.scale())
+        guide = found[0], crop.scale()
         for zoom in ZOOMS:
             sights.append(self.transcriber.look(crop.pixels(zoom)))
-            more = sights[-1].spell(2)
-            guide = max(guide, _guide(more, crop.scale(zoom)), key=lambda pair: _worth(pair[0]))
+            more = sights[-1].spell(2, may_be_empty)
+            if more[0].worth > guide[0].worth:
+                guide = more[0], crop.scale(zoom)
             found += more
         markups = [spelling.markup for spelling in found]
         opinion = None
@@ -91,40 +108,35 @@ class TextReader:
                 return Candidates([], np.empty(0), Text(to_plain(opinion.text), opinion.confidence))
             markups += _corrections(guide[0].markup, opinion.text)
         markups = list(dict.fromkeys(markups))
-        return _described(markups, np.array([sight.score(markups) for sight in sights]), opinion)
+        return _described(markups, np.array([sight.score(markups) for sight in sights]), opinion, crop)
 
-    def _upright(self, crop: Crop) -> tuple[Crop, Sight, list[Spelling]]:
+    def _upright(self, crop: Crop, may_be_empty: bool) -> tuple[Crop, Sight, list[Spelling]]:
         """Text may run up or down the page."""
 
         def attempt(view: Crop) -> tuple[Crop, Sight, list[Spelling]]:
             sight = self.transcriber.look(view.pixels())
-            return view, sight, sight.spell(BEAMS)
+            return view, sight, sight.spell(BEAMS, may_be_empty)
 
         first = attempt(crop)
         best = first[2][0]
         is_tall = len(crop.ink) > (1.0 if best.markup else 1.5) * crop.ink.shape[1]
         if not is_tall or (best.markup and _certainty(best) > TURN_BELOW):
             return first
-        turned = max((attempt(crop.turned(way)) for way in (-1, 1)), key=lambda tried: _worth(tried[2][0]))
-        return turned if len(turned[2][0].markup) > 2 and _worth(turned[2][0]) > _worth(best) + 1 else first
+        turned = max((attempt(crop.turned(way)) for way in (-1, 1)), key=lambda tried: tried[2][0].worth)
+        return turned if len(turned[2][0].markup) > 2 and turned[2][0].worth > best.worth + 1 else first
+
+
+def words_in(text: str) -> list[str]:
+    return re.findall("[a-z]{3,}", text.lower())
 
 
 def choice_probabilities(logits: np.ndarray) -> np.ndarray:
     """They sum to less than 1, as it may be that no candidate is right."""
-    return np.exp(logits - np.logaddexp.reduce(np.append(logits, 0)))
+    return np.exp(logits - np.logaddexp(0, np.logaddexp.reduce(logits, axis=-1, keepdims=True)))
 
 
 def _certainty(spelling: Spelling) -> float:
     return spelling.log_probability + TOKEN_COST * (len(spelling.markup) + 1)
-
-
-def _worth(spelling: Spelling) -> float:
-    """Every character read counts for it, as a reading that gives up early is always likelier."""
-    return spelling.log_probability + 0.3 * len(spelling.markup)
-
-
-def _guide(found: list[Spelling], scale: float) -> tuple[Spelling, float]:
-    return max(found, key=_worth), scale
 
 
 def _lines(crop: Crop, spelling: Spelling, scale: float) -> list[np.ndarray]:
@@ -159,7 +171,7 @@ def _lines(crop: Crop, spelling: Spelling, scale: float) -> list[np.ndarray]:
 
 def _is_foreign(opinion: Opinion, markup: str) -> bool:
     letters = sum(character.isalpha() and character > "\u03ff" for character in opinion.text)
-    return letters >= (1 if FOREIGN in markup else 2) and opinion.confidence > 0.3
+    return letters >= (1 if FOREIGN in markup else 2) and opinion.confidence > (0.7 if letters == 1 else 0.3)
 
 
 def _corrections(markup: str, other: str) -> list[str]:
@@ -178,7 +190,7 @@ def _corrections(markup: str, other: str) -> list[str]:
     return [text for text in (*found[:6], whole, spellings(other)[-1]) if text and is_well_formed(text)]
 
 
-def _described(markups: list[str], own: np.ndarray, opinion: Opinion | None) -> Candidates:
+def _described(markups: list[str], own: np.ndarray, opinion: Opinion | None, crop: Crop) -> Candidates:
     """`own` holds the text network's log-probabilities, a row for each size at which it looked."""
     lengths = np.array([len(markup) for markup in markups])
     own = (own + TOKEN_COST * (lengths + 1)).clip(-40, 0)
@@ -187,18 +199,24 @@ def _described(markups: list[str], own: np.ndarray, opinion: Opinion | None) -> 
     second = np.array([recognizer().log_probability(opinion, m) if opinion else 0 for m in markups]).clip(
         -30, 0
     )
-    is_maths = any(re.search(f"[_{OPEN}{BAR}{RAISE}{GREEK}↑↓÷∫]", markups[i]) for i in [mean.argmax()])
+    is_maths = bool(re.search(f"[_{OPEN}{RAISE}{GREEK}↑↓÷∫]", markups[mean.argmax()]))
+    glyphs = np.array([sum(map(is_visible, markup)) for markup in markups])
+    agrees = np.exp(second) * is_checked
     columns = [
         np.ones(len(markups)),
         is_checked,
         mean - mean.max(),
+        (mean - mean.max()) * is_maths,
         -np.log(0.02 - mean),
         -np.log(0.02 - own.max(0)),
         (second - second.max()) * is_maths,
         (second - second.max()) * (not is_maths),
-        -np.log(0.05 - second) * is_checked * is_maths,
-        -np.log(0.05 - second) * is_checked * (not is_maths),
+        agrees * is_maths,
+        agrees * (not is_maths),
+        agrees * np.array([bool(re.search("[A-Za-z]{5}", markup)) for markup in markups]),
         np.log1p(lengths),
+        (glyphs - glyphs.max()) / 3,
+        (crop.letter_count() - glyphs).clip(0, 9) / 3,
         lengths == 0,
         [not is_well_formed(markup) or FOREIGN in markup or _is_unbalanced(markup) for markup in markups],
     ]

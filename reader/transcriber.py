@@ -13,6 +13,8 @@ CELL_HEIGHT = 8
 MAX_LENGTH = 120
 BEAM_MARGIN = 5.0
 """A spelling whose log-probability is this far below the best one's is given up."""
+LENGTH_BONUS = 0.35
+"""For each character, as a spelling that gives up early would otherwise crowd out the whole ones."""
 _MARGIN = 2
 
 
@@ -22,6 +24,10 @@ class Spelling:
     log_probability: float
     places: np.ndarray
     """Where each character was seen, in the pixels that the network was given."""
+
+    @property
+    def worth(self) -> float:
+        return self.log_probability + LENGTH_BONUS * len(self.markup)
 
 
 class Transcriber:
@@ -50,7 +56,7 @@ class Sight:
     transcriber: Transcriber
     cells: dict[str, np.ndarray]
 
-    def spell(self, beams: int) -> list[Spelling]:
+    def spell(self, beams: int, may_be_empty: bool = True) -> list[Spelling]:
         """The likeliest spellings, best first."""
         state, visited = self._start(1)
         tokens = np.full((1, 1), END)  # (beams, length), after the END that starts them
@@ -58,17 +64,21 @@ class Sight:
         scores = np.zeros(1)
         found: list[Spelling] = []
         best = -np.inf
+        longest = min(MAX_LENGTH, visited.size // 3)  # No character is smaller than three cells.
         while len(scores):
             following, state, visited = self._advance(tokens[:, -1], state, visited)
             totals = scores[:, None] + following  # (beams, alphabet)
-            if tokens.shape[1] > MAX_LENGTH:
+            length = tokens.shape[1] - 1
+            if not length and not may_be_empty:
+                totals[:, END] = -np.inf
+            if length > longest:
                 totals[:, END + 1 :] = -np.inf
             rows, chosen = np.divmod(np.argpartition(-totals, beams, axis=None)[:beams], totals.shape[1])
             scores = totals[rows, chosen]
-            likely = scores > max(best, scores.max()) - BEAM_MARGIN
+            likely = scores > max(best - LENGTH_BONUS * length, scores.max()) - BEAM_MARGIN
             for row in rows[likely & (chosen == END)]:
                 found.append(Spelling(decode(tokens[row].tolist()), float(totals[row, END]), places[row]))
-                best = max(best, totals[row, END])
+                best = max(best, found[-1].worth)
             going = likely & (chosen != END)
             rows = rows[going]
             scores = scores[going]
@@ -76,7 +86,7 @@ class Sight:
             visited = visited[rows]
             tokens = np.concatenate([tokens[rows], chosen[going, None]], 1)
             places = np.concatenate([places[rows], state[:, None, -2:] - _MARGIN], 1)
-        return sorted(found, key=lambda spelling: -spelling.log_probability)
+        return sorted(found, key=lambda spelling: -spelling.worth)
 
     def score(self, markups: list[str]) -> np.ndarray:
         """The log-probability of each."""

@@ -22,6 +22,7 @@ MIN_CONFIDENCE = 0.5
 MIN_CANDIDATE_CONFIDENCE = 0.01
 ROUTE_TOLERANCE = 2.0
 MAX_PARALLEL_COST = 0.7
+SHORTEST_FORK = 45
 PARALLEL_GAP = 12
 """Routes that arrive closer than this are one wire, such as the two barbs of an arrowhead."""
 
@@ -52,6 +53,12 @@ class Tracing:
             )
             if confidence >= min_confidence
         ]
+
+    def is_detour(self, steps: np.ndarray, best: np.ndarray) -> bool:
+        """Whether it leaves the best route only at the last moment, as through the plus sign beside a sum."""
+        is_shared = np.isin(steps, best)
+        own = self.move_points[steps[~is_shared]]
+        return bool(is_shared.any() and np.linalg.norm(own - own[0], axis=1).max() < SHORTEST_FORK)
 
     def route(self, steps: np.ndarray) -> tuple[Point, ...]:
         """Its corners in the original picture, from source to target."""
@@ -98,12 +105,11 @@ class Tracer:
         taken = [edge.route[-1] for edge in edges]
         parallel = []
         for edge in edges:
-            for steps in tracing.search.arrivals(edge.source, edge.target, MAX_PARALLEL_COST):
+            arrivals = tracing.search.arrivals(edge.source, edge.target, MAX_PARALLEL_COST)
+            for steps in arrivals[1:]:
                 route = tracing.route(steps)
-                if (
-                    np.linalg.norm(np.subtract(taken, route[-1]), axis=1).min() * tracing.sheet.scale
-                    < PARALLEL_GAP
-                ):
+                gap = np.linalg.norm(np.subtract(taken, route[-1]), axis=1).min() * tracing.sheet.scale
+                if gap < PARALLEL_GAP or tracing.is_detour(steps, arrivals[0]):
                     continue
                 confidence = self._confidence_by(tracing, edge, steps)
                 if confidence >= MIN_CONFIDENCE:

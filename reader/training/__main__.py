@@ -38,7 +38,7 @@ def train_reader(split: Path, out: Path, pools: int, small_steps: int, seed: int
     examples = [_traced(reader.tracer, reading) for reading in progress(readings, "Tracing")]
     seen = [example for index, example in enumerate(examples) if index % HOLD_OUT_EVERY]
     steps.train_text(reader, seen, pools, random)
-    steps.train_choice(reader, examples[::HOLD_OUT_EVERY])
+    steps.train_choice(reader, seen, examples[::HOLD_OUT_EVERY])
     steps.train_kinds(examples, small_steps, out)
     for example in progress(examples, "Skimming"):
         example.phrases = reader.skim(example.grey(), example.lines)

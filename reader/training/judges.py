@@ -12,7 +12,6 @@ from ..patches import PATCH_SIDE
 from .layers import Residual, convolution, export, set_learning_rate
 
 PATCH_BATCH = 64
-BAG_BATCH = 128
 
 
 class PatchNetwork(nn.Module):
@@ -66,6 +65,18 @@ class Scorer(nn.Module):
         return self.layers(rows)[:, 0].float()
 
 
+class Committee(nn.Module):
+    """The mean of several scorers, which is less often sure and wrong than one."""
+
+    def __init__(self, members: list[Scorer]) -> None:
+        super().__init__()
+        self.members = nn.ModuleList(members)
+        self.mean = members[0].mean
+
+    def forward(self, features: Tensor) -> Tensor:
+        return torch.stack([member(features) for member in self.members]).mean(0)
+
+
 def fit(network: nn.Module, loss: Callable[[], Tensor], steps: int, rate: float, decay: float) -> None:
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=decay, fused=True)
     network.train()
@@ -107,7 +118,7 @@ def _jittered(patches: Tensor) -> Tensor:
 
 
 def fit_bags(
-    features: np.ndarray, bags: np.ndarray, wanted: np.ndarray, steps: int, states: int = 0
+    features: np.ndarray, bags: np.ndarray, wanted: np.ndarray, steps: int, states: int = 0, batch: int = 128
 ) -> Scorer:
     """Labels say only whether a bag of rows holds a true one, so its best row takes the credit or the blame.
 
@@ -120,9 +131,9 @@ def fit_bags(
     sizes = np.diff(bounds)
 
     def loss() -> Tensor:
-        drawn = np.random.randint(len(wanted), size=BAG_BATCH)
+        drawn = np.random.randint(len(wanted), size=batch)
         members = np.concatenate([order[bounds[bag] : bounds[bag + 1]] for bag in drawn])
-        owner = np.repeat(np.arange(BAG_BATCH), sizes[drawn])
+        owner = np.repeat(np.arange(batch), sizes[drawn])
         # Only the two best rows of a bag get a gradient, which is far cheaper than all of them.
         with torch.no_grad():
             padded = np.resize(members, len(members) + -len(members) % 256)
@@ -138,5 +149,5 @@ def fit_bags(
     return network
 
 
-def export_scorer(network: Scorer, path: Path) -> None:
+def export_scorer(network: Scorer | Committee, path: Path) -> None:
     export(network, {"features": torch.zeros(2, len(network.mean))}, {"features": {0: "rows"}}, path)

@@ -1,6 +1,5 @@
 """One function for each of the reader's weights files. Each may use those that come before it."""
 
-import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from random import Random
@@ -9,18 +8,20 @@ import numpy as np
 import torch
 from scipy.optimize import minimize
 
+from ...data.diagram import Component
 from ...data.readings import ILLEGIBLE
+from ...runtime.atomic import write_json
 from ...runtime.progress import progress
 from ..crops import Crop, block_crop
-from ..diagrams import KINDS, NODES, Reader
+from ..diagrams import KINDS, NODES, Reader, may_be_empty
 from ..markup import comparable
 from ..signs import MARK_SIDE
-from ..texts import choice_probabilities
+from ..texts import choice_probabilities, words_in
 from .alignment import block_samples, label_samples
 from .corpus import Corpus
 from .drawn_sums import drawn_inputs
 from .examples import Example, kind_rows, label_rows, port_rows, sign_rows, signed_inputs
-from .judges import export_scorer, fit_bags, fit_patches
+from .judges import Committee, export_scorer, fit_bags, fit_patches
 from .rendered import TextSample
 from .text_network import TextNetwork
 from .text_training import train_pool
@@ -54,24 +55,29 @@ def aligned_samples(reader: Reader, examples: Sequence[Example]) -> list[TextSam
     return samples
 
 
-def train_choice(reader: Reader, held_out: Sequence[Example]) -> None:
+def train_choice(reader: Reader, seen: Sequence[Example], held_out: Sequence[Example]) -> None:
     """Fits the weights that choose among readings, and so calibrates them, on unseen text."""
+    words = frozenset(word for example in seen for word in words_in(" ".join(_transcriptions(example))))
     cases = []
-    for crop, text in _blocks(held_out):
-        candidates = reader.texts.candidates(crop)
+    for crop, component in _blocks(held_out):
+        candidates = reader.texts.candidates(crop, may_be_empty(component))
         if candidates.texts:
-            is_right = [comparable(other) == comparable(text) for other in candidates.texts]
-            cases.append((candidates.features, np.array(is_right)))
-    reader.texts.choice.write_text(json.dumps(fit_choice(cases).round(4).tolist()) + "\n", "utf-8")
+            is_right = [comparable(other) == comparable(component.text) for other in candidates.texts]
+            cases.append((candidates.with_words(words), np.array(is_right)))
+    stored = {"weights": fit_choice(cases).round(4).tolist(), "words": " ".join(sorted(words))}
+    write_json(reader.texts.choice_file, stored)
 
 
 def fit_choice(cases: Sequence[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+    most = max(len(is_right) for _, is_right in cases)
+    features = np.array([np.pad(rows, ((0, most - len(rows)), (0, 0))) for rows, _ in cases])
+    right = np.array([np.pad(is_right, (0, most - len(is_right))) for _, is_right in cases])
+    is_padding = ~features.any(2)
+
     def loss(weights: np.ndarray) -> float:
-        total = CHOICE_PRIOR * np.square(weights).sum()
-        for features, is_right in cases:
-            chances = choice_probabilities(features @ weights)
-            total -= np.log(1e-4 + (chances[is_right].sum() if is_right.any() else 1 - chances.sum()))
-        return total
+        chances = choice_probabilities(features @ weights - 99 * is_padding)  # (cases, candidates)
+        truth = np.where(right.any(1), (chances * right).sum(1), 1 - chances.sum(1))
+        return CHOICE_PRIOR * np.square(weights).sum() - np.log(truth + 1e-3).sum()
 
     return minimize(loss, np.zeros(cases[0][0].shape[1]), method="L-BFGS-B").x
 
@@ -89,11 +95,12 @@ def train_ports(examples: Sequence[Example], steps: int, folder: Path) -> None:
 def train_signs(examples: Sequence[Example], steps: int, folder: Path, random: Random) -> None:
     real = signed_inputs(examples)
     rows = sign_rows(real + drawn_inputs(len(real) // 2, random))
-    export_scorer(fit_bags(*rows, steps, states=MARK_SIDE**2), folder / "signs.onnx")
+    members = [fit_bags(*rows, 2 * steps // 3, states=MARK_SIDE**2) for _ in range(3)]
+    export_scorer(Committee(members), folder / "signs.onnx")
 
 
 def train_labels(examples: Sequence[Example], steps: int, folder: Path) -> None:
-    export_scorer(fit_bags(*label_rows(examples), steps), folder / "labels.onnx")
+    export_scorer(fit_bags(*label_rows(examples), steps, batch=512), folder / "labels.onnx")
 
 
 def _transcriptions(example: Example) -> list[str]:
@@ -108,9 +115,9 @@ def _transcriptions(example: Example) -> list[str]:
     )
 
 
-def _blocks(examples: Sequence[Example]) -> Iterator[tuple[Crop, str]]:
+def _blocks(examples: Sequence[Example]) -> Iterator[tuple[Crop, Component]]:
     for example in examples:
         grey = example.grey()
         for component in example.reading.diagram.components:
             if component.kind not in NODES and component.text != ILLEGIBLE:
-                yield block_crop(grey, component.box), component.text
+                yield block_crop(grey, component.box), component
