@@ -40,18 +40,18 @@ class Token(NamedTuple):
     """A space stands before it."""
 
 
-class Node(NamedTuple):
+class Expression(NamedTuple):
     """A `number` or a `name` with its text, or one of `+ - * / ** neg exp sqrt` with its operands.
 
     A `sum` has any number of operands, which keeps a long result shallow.
     """
 
     operator: str
-    operands: tuple["Node", ...] = ()
+    operands: tuple["Expression", ...] = ()
     text: str = ""
 
-    def walk(self) -> Iterator["Node"]:
-        pending: list[Node] = [self]
+    def walk(self) -> Iterator["Expression"]:
+        pending: list[Expression] = [self]
         while pending:
             node = pending.pop()
             yield node
@@ -62,10 +62,10 @@ class Node(NamedTuple):
         return {node.text for node in self.walk() if node.operator == "name"}
 
 
-ONE = Node("number", text="1")
+ONE = Expression("number", text="1")
 
 
-def parse_expression(text: str) -> Node:
+def parse_expression(text: str) -> Expression:
     """An expression such as a `gain`. Each name is one symbol. `^` and `2s` are taken as people mean them."""
     tokens = []
     for space, number, name, mark in _TOKEN.findall(normalized(text)):
@@ -74,7 +74,7 @@ def parse_expression(text: str) -> Node:
     return parse_tokens(tokens)
 
 
-def parse_tokens(tokens: Sequence[Token]) -> Node:
+def parse_tokens(tokens: Sequence[Token]) -> Expression:
     parser = _Parser(tokens)
     tree = parser.sum()
     if parser.next.text:
@@ -112,7 +112,7 @@ def number_value(text: str) -> Fraction:
     return Fraction(text)
 
 
-def substituted(node: Node, values: Mapping[str, Node]) -> Node:
+def substituted(node: Expression, values: Mapping[str, Expression]) -> Expression:
     if node.operator == "name":
         return values.get(node.text, node)
     return node._replace(operands=tuple(substituted(operand, values) for operand in node.operands))
@@ -131,7 +131,7 @@ OPERATIONS = {
 }
 
 
-def evaluate(node: Node, values: Mapping[str, complex]) -> complex:
+def evaluate(node: Expression, values: Mapping[str, complex]) -> complex:
     """In floating point, so that it is always quick. NaN where it overflows or divides by zero."""
     if node.operator == "number":
         return complex(node.text)
@@ -147,10 +147,10 @@ _BINDING = {"sum": 1, "+": 1, "-": 1, "*": 2, "/": 2, "neg": 3, "**": 4}
 _ATOM = 5
 
 
-def written(node: Node, spaced: bool = False) -> str:
+def written(node: Expression, spaced: bool = False) -> str:
     """The tree with explicit `*` and `**`, and no more brackets than it needs."""
 
-    def bracketed(operand: Node, least_binding: int) -> str:
+    def bracketed(operand: Expression, least_binding: int) -> str:
         text = written(operand, spaced)
         is_negated_product = operand.operator == "neg" and operand.operands[0].operator in ("*", "/")
         binding = _BINDING["*"] if is_negated_product else _BINDING.get(operand.operator, _ATOM)
@@ -193,20 +193,20 @@ class _Parser:
     def next(self) -> Token:
         return self._tokens[self._position]
 
-    def sum(self) -> Node:
+    def sum(self) -> Expression:
         tree = self._product()
         while self.next.text in ("+", "-"):
-            tree = Node(self._take().text, (tree, self._product()))
+            tree = Expression(self._take().text, (tree, self._product()))
         return tree
 
-    def _product(self) -> Node:
+    def _product(self) -> Expression:
         tree = self._side_by_side()
         while self.next.text in ("*", "/") or self._starts_factor():
             operator = "*" if self._starts_factor() else self._take().text
-            tree = Node(operator, (tree, self._side_by_side()))
+            tree = Expression(operator, (tree, self._side_by_side()))
         return tree
 
-    def _side_by_side(self) -> Node:
+    def _side_by_side(self) -> Expression:
         tree = self._signed()
         while self._starts_factor():
             before = self._tokens[self._position - 1]
@@ -214,37 +214,37 @@ class _Parser:
                 raise NotArithmetic(f"no operator stands between {before.text} and {self.next.text}")
             if self.next.is_spaced and not before.kind == self.next.kind == "name":
                 break  # `3/8 z^-2` is three eighths of a delay
-            tree = Node("*", (tree, self._signed()))
+            tree = Expression("*", (tree, self._signed()))
         return tree
 
-    def _signed(self) -> Node:
+    def _signed(self) -> Expression:
         self._depth += 1
         if self._depth > _MAX_DEPTH:
             raise NotArithmetic(f"it is nested more than {_MAX_DEPTH} deep")
         if self.next.text in ("+", "-"):
             is_negative = self._take().text == "-"
-            tree = Node("neg", (self._signed(),)) if is_negative else self._signed()
+            tree = Expression("neg", (self._signed(),)) if is_negative else self._signed()
         else:
             tree = self._power()
         self._depth -= 1
         return tree
 
-    def _power(self) -> Node:
+    def _power(self) -> Expression:
         base = self._atom()
         if self.next.text not in ("^", "**"):
             return base
         is_printed = self._take().text == "^"
         if is_printed and base.text == "e":
             is_bracketed = self.next.text == "("
-            return Node("exp", (self._atom() if is_bracketed else self._side_by_side(),))  # `e^-sT`
-        return Node("**", (base, self._signed()))
+            return Expression("exp", (self._atom() if is_bracketed else self._side_by_side(),))  # `e^-sT`
+        return Expression("**", (base, self._signed()))
 
-    def _atom(self) -> Node:
+    def _atom(self) -> Expression:
         token = self._take()
         if token.text in FUNCTIONS:
-            return Node(token.text, (self._signed() if self.next.text != "(" else self._atom(),))
+            return Expression(token.text, (self._signed() if self.next.text != "(" else self._atom(),))
         if token.kind != "mark":
-            return Node(token.kind, text=token.text)
+            return Expression(token.kind, text=token.text)
         if token.text != "(":
             raise NotArithmetic(f"{token.text!r} is out of place")
         tree = self.sum()

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from ..data.diagram import Edge, Port
-from .arithmetic import Node
+from .arithmetic import Expression
 from .findings import Finding, Formula, Number, Roots, Value, Verdict
 from .loops import find_loops, forward_paths
 from .poles import Dynamics
@@ -24,7 +24,7 @@ def transfer_function(system: System, wording: Wording) -> Finding:
 def loop_gain(system: System, wording: Wording) -> Finding:
     """Mason's formula counts the minus of the sum into it, and other books do not."""
     function = _open_loop(system)
-    return _finding(function, wording, Formula(function.tree), Formula(Node("neg", (function.tree,))))
+    return _finding(function, wording, Formula(function.tree), Formula(Expression("neg", (function.tree,))))
 
 
 def forward_gain(system: System, wording: Wording) -> Finding:

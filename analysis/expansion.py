@@ -6,20 +6,20 @@ from collections.abc import Sequence
 from decimal import Context, Decimal
 from functools import reduce
 
-from .arithmetic import ONE, Node
+from .arithmetic import ONE, Expression
 from .polynomials import Polynomial, Ratio
 
 _EXACT = Context(prec=10_000)
 
 
-def as_ratio_tree(ratio: Ratio, atoms: Sequence[Node], decimals: bool) -> Node:
+def as_ratio_tree(ratio: Ratio, atoms: Sequence[Expression], decimals: bool) -> Expression:
     unit = _unit(ratio.denominator, decimals)
     numerator = _expanded(ratio.numerator, atoms, unit)
     denominator = _expanded(ratio.denominator, atoms, unit)
-    return numerator if denominator == ONE else Node("/", (numerator, denominator))
+    return numerator if denominator == ONE else Expression("/", (numerator, denominator))
 
 
-def as_polynomial_tree(polynomial: Polynomial, atoms: Sequence[Node], decimals: bool) -> Node:
+def as_polynomial_tree(polynomial: Polynomial, atoms: Sequence[Expression], decimals: bool) -> Expression:
     """Up to a constant factor."""
     _, polynomial = polynomial.primitive()
     polynomial = -polynomial if polynomial.LC < 0 else polynomial
@@ -37,7 +37,7 @@ def _unit(denominator: Polynomial, decimals: bool) -> int:
     return 10 ** (len(str(leading)) - 1)
 
 
-def _expanded(polynomial: Polynomial, atoms: Sequence[Node], unit: int) -> Node:
+def _expanded(polynomial: Polynomial, atoms: Sequence[Expression], unit: int) -> Expression:
     """The first atom is `s` or `z`, whose powers gather the other terms."""
     place = 1 if [atom.text for atom in atoms[:2]] == ["s", "z"] and not polynomial.degree(0) else 0
     by_degree = defaultdict(list)
@@ -53,25 +53,25 @@ def _expanded(polynomial: Polynomial, atoms: Sequence[Node], unit: int) -> Node:
     return _sum(terms)
 
 
-def _sum(terms: Sequence[tuple[Decimal, list[Node]]]) -> Node:
+def _sum(terms: Sequence[tuple[Decimal, list[Expression]]]) -> Expression:
     if not terms:
-        return Node("number", text="0")
+        return Expression("number", text="0")
     operands = []
     for coefficient, factors in terms:
         size = coefficient.copy_abs()
         if size != 1 or not factors:
             factors = [_number(size), *factors]
-        term = reduce(lambda left, right: Node("*", (left, right)), factors)
-        operands.append(Node("neg", (term,)) if coefficient < 0 else term)
-    return Node("sum", tuple(operands)) if len(operands) > 1 else operands[0]
+        term = reduce(lambda left, right: Expression("*", (left, right)), factors)
+        operands.append(Expression("neg", (term,)) if coefficient < 0 else term)
+    return Expression("sum", tuple(operands)) if len(operands) > 1 else operands[0]
 
 
-def _power(atom: Node, exponent: int) -> Node:
-    return atom if exponent == 1 else Node("**", (atom, Node("number", text=str(exponent))))
+def _power(atom: Expression, exponent: int) -> Expression:
+    return atom if exponent == 1 else Expression("**", (atom, Expression("number", text=str(exponent))))
 
 
-def _number(value: Decimal) -> Node:
+def _number(value: Decimal) -> Expression:
     value = value.normalize(_EXACT)
     plain = f"{value:f}"
     scientific = f"{value:e}".replace("e+", "e")
-    return Node("number", text=scientific if len(scientific) + 4 < len(plain) else plain)
+    return Expression("number", text=scientific if len(scientific) + 4 < len(plain) else plain)

@@ -9,7 +9,7 @@ from random import Random
 from typing import Protocol
 
 from ..data.diagram import Diagram
-from .arithmetic import Node, NotArithmetic, evaluate, loose_name, written
+from .arithmetic import Expression, NotArithmetic, evaluate, loose_name, written
 from .notation import to_latex
 from .printed import parse_printed
 from .wording import components_called
@@ -115,7 +115,7 @@ class Components:
 
 @dataclass(frozen=True)
 class Formula:
-    tree: Node
+    tree: Expression
     is_equation: bool = False
     """It equals zero, so any multiple of it says the same."""
 
@@ -163,7 +163,7 @@ def _right_side(option: str) -> str:
     return re.split("[=≈]", option)[-1].strip()
 
 
-def _sample(tree: Node, point: int) -> complex:
+def _sample(tree: Expression, point: int) -> complex:
     """`K_p` and `Kp` get one value, and `RC` that of `R` times `C`."""
 
     def value(name: str) -> complex:

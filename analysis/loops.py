@@ -6,7 +6,7 @@ from itertools import islice, pairwise
 
 import networkx
 
-from .arithmetic import Node, evaluate
+from .arithmetic import Expression, evaluate
 from .system import System, Unsolvable
 
 MAX_LOOPS = 200
@@ -47,7 +47,7 @@ def loop_sign(system: System, loop: Walk) -> int | None:
     return sign
 
 
-def _gain_sign(gain: Node) -> int | None:
+def _gain_sign(gain: Expression) -> int | None:
     """Symbols count as positive. `z` is taken beyond the unit circle, where `1/(z-1)` is positive."""
     signs = set()
     for size in (0.01, 0.7, 130.0):

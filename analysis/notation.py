@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from .arithmetic import GREEK, OPERATIONS, Node, normalized, number_value
+from .arithmetic import GREEK, OPERATIONS, Expression, normalized, number_value
 
 if TYPE_CHECKING:
     import sympy
@@ -17,7 +17,7 @@ _ACCENTS = {"hat": "\u0302", "bar": "\u0304", "overline": "\u0304", "tilde": "\u
 _SPECIAL = {"\\": r"\backslash ", "~": r"\sim ", "^": r"\wedge "} | {mark: "\\" + mark for mark in "#$%&{} "}
 
 
-def to_latex(node: Node) -> str:
+def to_latex(node: Expression) -> str:
     operands = node.operands
     match node.operator:
         case "number":
@@ -57,7 +57,7 @@ def latex_name(name: str) -> str:
     return f"{head.strip()}_{{{index.strip().replace('_', ',')}}}{bracket}{argument.replace('_', ',')}"
 
 
-def _latex_factor(node: Node) -> str:
+def _latex_factor(node: Expression) -> str:
     text = to_latex(node)
     return rf"\left({text}\right)" if node.operator in ("+", "-", "sum", "neg") else text
 
@@ -91,7 +91,7 @@ def _plain_command(command: re.Match[str]) -> str:
     return _LETTERS.get(command[1]) or _LATEX_MARKS.get(command[1]) or command[0]
 
 
-def to_sympy(node: Node) -> "sympy.Expr":
+def to_sympy(node: Expression) -> "sympy.Expr":
     """Built piece by piece, so that `E`, `I` and `lambda` are plain symbols."""
     import sympy
 

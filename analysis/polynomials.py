@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import sympy
 
-from .arithmetic import FUNCTIONS, Node, evaluate, number_value, written
+from .arithmetic import FUNCTIONS, Expression, evaluate, number_value, written
 from .system import Unsolvable
 
 MAX_EXPONENT = 1_000
@@ -30,18 +30,18 @@ class Ratio(NamedTuple):
 class Algebra:
     """Polynomials in the `atoms` of some expressions: symbols, and parts such as `exp(-s*T)` kept whole."""
 
-    def __init__(self, expressions: Iterable[Node]) -> None:
+    def __init__(self, expressions: Iterable[Expression]) -> None:
         atoms = {written(atom): atom for expression in expressions for atom in _atoms(expression)}
         if len(atoms) > MAX_SYMBOLS:
             raise Unsolvable(f"the gains have {len(atoms)} symbols, over the limit of {MAX_SYMBOLS}")
-        atoms.setdefault("s", Node("name", text="s"))  # a ring needs a generator
+        atoms.setdefault("s", Expression("name", text="s"))  # a ring needs a generator
         names = sorted(atoms, key=lambda name: (name not in ("s", "z"), atoms[name].operator != "name", name))
         self.atoms = [atoms[name] for name in names]
         self.ring, *generators = sympy.ring([sympy.Symbol(name) for name in names], sympy.ZZ)
         self._generators = dict(zip(names, generators, strict=True))
         self._work = 0
 
-    def ratio(self, node: Node) -> Ratio:
+    def ratio(self, node: Expression) -> Ratio:
         one = self.ring.one
         if node.operator == "number":
             value = number_value(node.text)
@@ -132,7 +132,7 @@ def _bits(polynomial: Polynomial) -> int:
     return max(int(coefficient).bit_length() for coefficient in polynomial.values())
 
 
-def _whole_exponent(power: Node) -> int | None:
+def _whole_exponent(power: Expression) -> int | None:
     exponent = power.operands[1]
     if exponent.names:
         return None
@@ -142,11 +142,11 @@ def _whole_exponent(power: Node) -> int | None:
     return int(value.real) if value == int(value.real) else None
 
 
-def _is_atom(node: Node) -> bool:
+def _is_atom(node: Expression) -> bool:
     return node.operator in ("name", *FUNCTIONS) or (node.operator == "**" and _whole_exponent(node) is None)
 
 
-def _atoms(node: Node) -> Iterator[Node]:
+def _atoms(node: Expression) -> Iterator[Expression]:
     if _is_atom(node):
         yield node
     else:
@@ -154,7 +154,7 @@ def _atoms(node: Node) -> Iterator[Node]:
             yield from _atoms(operand)
 
 
-def check_gain(gain: Node) -> None:
+def check_gain(gain: Expression) -> None:
     """Refuse what is out of bounds even inside an atom, where `Algebra` does not look."""
     for node in gain.walk():
         if node.operator == "number":

@@ -8,7 +8,7 @@ from .arithmetic import (
     FUNCTIONS,
     GREEK,
     NUMBER,
-    Node,
+    Expression,
     NotArithmetic,
     Token,
     normalized,
@@ -71,7 +71,7 @@ def printed_gain(text: str) -> str:
     return ""
 
 
-def parse_printed(text: str) -> Node:
+def parse_printed(text: str) -> Expression:
     """A formula as people write it: `RCs` is `R*C*s`, and a named function drops its argument."""
     text = unicodedata.normalize("NFD", normalized(text))
     if _DOTTED_PRODUCT.search(text):  # Simulink prints its variables whole: `Rs/Ls.s`
@@ -89,7 +89,7 @@ def parse_printed(text: str) -> Node:
     return parse_tokens(tokens)
 
 
-def _formula_in(text: str) -> Node:
+def _formula_in(text: str) -> Expression:
     text = unicodedata.normalize("NFD", normalized(text))
     if _NOT_A_GAIN.search(text):
         raise NotArithmetic("it names a part or a signal")

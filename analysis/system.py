@@ -11,7 +11,7 @@ import networkx
 
 from ..data.diagram import Component, Diagram, Direction, Port
 from ..runtime.errors import UserError
-from .arithmetic import ONE, Node, NotArithmetic, loose_name, parse_expression, substituted
+from .arithmetic import ONE, Expression, NotArithmetic, loose_name, parse_expression, substituted
 from .printed import parse_printed, printed_gain
 from .signals import Signal, input_signals, output_signals
 
@@ -36,7 +36,7 @@ class Unsolvable(UserError):
 @dataclass(frozen=True)
 class System:
     diagram: Diagram
-    gains: Mapping[int, Node]
+    gains: Mapping[int, Expression]
     """By component, for those that have one."""
     given: frozenset[int]
     """The components whose gain was supplied, not read."""
@@ -131,7 +131,7 @@ def linear_system(diagram: Diagram, settings: Mapping[str, str | float] | None =
     return System(diagram, gains, frozenset(given), ends, input_signals(ports), output_signals(ports))
 
 
-def parse_typed(text: str) -> Node:
+def parse_typed(text: str) -> Expression:
     """What a person types for a gain: as in a block, such as `1/(Ts+1)`, or with names that are words."""
     is_explicit = bool(re.search(r"\*|(?<![_A-Za-z])[A-Za-z][a-z]{3}", text))
     try:
@@ -140,7 +140,7 @@ def parse_typed(text: str) -> Node:
         raise NotArithmetic(f"{text[:60]!r} is not arithmetic: {error}") from error
 
 
-def _own_gain(component: Component) -> Node | None:
+def _own_gain(component: Component) -> Expression | None:
     if component.kind == "product":
         return None
     default = "1" if component.kind == "sum" else printed_gain(component.text)
@@ -150,7 +150,7 @@ def _own_gain(component: Component) -> Node | None:
         return None
 
 
-def _apply(settings: Mapping[str, str | float], diagram: Diagram, gains: dict[int, Node]) -> set[int]:
+def _apply(settings: Mapping[str, str | float], diagram: Diagram, gains: dict[int, Expression]) -> set[int]:
     """Put the settings into `gains`, and return the components that got a new one."""
     pending = {name.strip(): parse_typed(str(text)) for name, text in settings.items()}
     given = set()
@@ -173,7 +173,7 @@ def _apply(settings: Mapping[str, str | float], diagram: Diagram, gains: dict[in
     return given
 
 
-def _symbols_called(name: str, gain: Node) -> set[str]:
+def _symbols_called(name: str, gain: Expression) -> set[str]:
     return {symbol for symbol in gain.names if loose_name(symbol) == without_argument(name)}
 
 
@@ -196,7 +196,7 @@ def without_argument(name: str) -> str:
     return re.sub(r"\([sztnk]\)$", "", loose_name(name))
 
 
-def _terminal_ports(diagram: Diagram, gains: Mapping[int, Node]) -> list[Port]:
+def _terminal_ports(diagram: Diagram, gains: Mapping[int, Expression]) -> list[Port]:
     """Ports for the blocks in which a signal starts or ends, and which say that they do no more."""
     fed = {edge.target for edge in diagram.edges} | {
         p.component for p in diagram.ports if p.direction == "in"

@@ -12,7 +12,7 @@ import networkx
 import sympy
 
 from ..data.diagram import Diagram
-from .arithmetic import Node, NotArithmetic, evaluate, written
+from .arithmetic import Expression, NotArithmetic, evaluate, written
 from .doubts import obstacles, reading_doubts
 from .expansion import as_polynomial_tree, as_ratio_tree
 from .loops import find_loops
@@ -38,7 +38,7 @@ class TransferFunction:
     """The gains were written with decimal points, so the result is too."""
 
     @cached_property
-    def tree(self) -> Node:
+    def tree(self) -> Expression:
         return as_ratio_tree(self.ratio, self.algebra.atoms, self.has_decimals)
 
     @property
@@ -46,7 +46,7 @@ class TransferFunction:
         return written(self.tree, spaced=True)
 
     @cached_property
-    def characteristic(self) -> Node:
+    def characteristic(self) -> Expression:
         """Its roots are the poles, and those that a zero cancels."""
         return as_polynomial_tree(self.determinant, self.algebra.atoms, self.has_decimals)
 
@@ -90,7 +90,7 @@ class TransferFunction:
     def __repr__(self) -> str:
         return f"<TransferFunction {self}>"
 
-    def _atoms_used(self) -> list[Node]:
+    def _atoms_used(self) -> list[Expression]:
         degrees = map(max, self.ratio.numerator.degrees(), self.ratio.denominator.degrees())
         return [atom for atom, degree in zip(self.algebra.atoms, degrees, strict=True) if degree > 0]
 

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from .paper import DARK, STROKE_CONTRAST, Ground
+from .background import DARK, STROKE_CONTRAST, Ground
 
 _held = ContextVar[tuple[Image.Image, Callable[[], np.ndarray]] | None]("held", default=None)
 

@@ -14,7 +14,7 @@ UNKNOWN = "\ufffd"
 """Stands for a letter that its font does not identify."""
 
 
-class Word(NamedTuple):
+class PrintedWord(NamedTuple):
     """Text as the file holds it, in one size, with the space that follows it."""
 
     text: str
@@ -33,7 +33,7 @@ class Figure:
     image: Image.Image
     diagram: Diagram | None = None
     """The graph, where the file holds it."""
-    words: tuple[Word, ...] = ()
+    words: tuple[PrintedWord, ...] = ()
     notes: tuple[str, ...] = ()
     """What the file draws and a graph cannot hold."""
     is_the_file: bool = False

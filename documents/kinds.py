@@ -30,7 +30,7 @@ _ADVICE = {
 _ADVICE_BY_SUFFIX = {suffix: advice for group, advice in _ADVICE.items() for suffix in group.split()}
 
 
-class Reader(Protocol):
+class DocumentReader(Protocol):
     """A module of this folder."""
 
     def page_numbers(self, path: Path) -> Sequence[int | None]:
@@ -60,12 +60,12 @@ def may_hold_a_diagram(path: Path) -> bool:
     return suffix in IMAGE_SUFFIXES or suffix in _READER_BY_SUFFIX or suffix in _ADVICE_BY_SUFFIX
 
 
-def _reader(path: Path) -> Reader:
+def _reader(path: Path) -> DocumentReader:
     suffix = path.suffix.lower()
     name = _reader_by_content(path) or _READER_BY_SUFFIX.get(suffix)
     if name is None and suffix in _ADVICE_BY_SUFFIX:
         raise UserError(f"{path}: {suffix} files are not read; {_ADVICE_BY_SUFFIX[suffix]}")
-    return cast(Reader, importlib.import_module(f".{name or 'pictures'}", __package__))
+    return cast(DocumentReader, importlib.import_module(f".{name or 'pictures'}", __package__))
 
 
 def _reader_by_content(path: Path) -> str | None:

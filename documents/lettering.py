@@ -11,7 +11,7 @@ import numpy as np
 
 from ..data.diagram import Box, Component, Diagram, Point
 from ..data.order import row_major_order
-from .figure import UNKNOWN, Figure, Word
+from .figure import UNKNOWN, Figure, PrintedWord
 from .spelling import exponent, fraction, index, plain
 
 Line = tuple[str, Box]
@@ -25,7 +25,7 @@ def with_exact_text(diagram: Diagram, figure: Figure) -> Diagram:
     A replaced text has a confidence of 1, and its component loses the name that came from the old one.
     """
     grey = np.asarray(figure.image.convert("L"))
-    inside: list[list[Word]] = [[] for _ in diagram.components]
+    inside: list[list[PrintedWord]] = [[] for _ in diagram.components]
     outside = []
     by_size = sorted(enumerate(diagram.boxes), key=lambda item: item[1].width * item[1].height)
     for word in figure.words:
@@ -47,7 +47,7 @@ def with_exact_text(diagram: Diagram, figure: Figure) -> Diagram:
     )
 
 
-def _with_words(component: Component, words: list[Word], grey: np.ndarray) -> Component:
+def _with_words(component: Component, words: list[PrintedWord], grey: np.ndarray) -> Component:
     if not words or component.kind in ("sum", "product"):
         return component
     stacked = _with_fractions(words, _bars(grey, component.box))
@@ -72,16 +72,16 @@ def _contradicts(component: Component, text: str) -> bool:
     return is_sure and (_likeness(component.text, text) < 0.3 or len(seen) > 1.5 * len(_letters(text)) + 1)
 
 
-def _lines(words: Sequence[Word]) -> list[Line]:
+def _lines(words: Sequence[PrintedWord]) -> list[Line]:
     lines = [list(line) for _, line in groupby(words, key=lambda word: word.line)]
     return [(plain(_spelt(line)), Box.enclosing(word.box for word in line)) for line in lines]
 
 
-def _spelt(words: Sequence[Word]) -> str:
+def _spelt(words: Sequence[PrintedWord]) -> str:
     """Smaller words off the baseline are indices and exponents."""
     main = max(words, key=lambda word: round(word.size, 1))
 
-    def level(word: Word) -> int:
+    def level(word: PrintedWord) -> int:
         drop = (word.baseline - main.baseline) / main.size
         return 0 if word.size > 0.9 * main.size or abs(drop) < 0.08 else int(np.sign(drop))
 
@@ -103,7 +103,7 @@ def _bars(grey: np.ndarray, block: Box) -> list[Box]:
     return sorted(bars, key=lambda bar: bar.width)
 
 
-def _with_fractions(words: list[Word], bars: list[Box]) -> list[Word]:
+def _with_fractions(words: list[PrintedWord], bars: list[Box]) -> list[PrintedWord]:
     """Each fraction becomes one word, the innermost first."""
     for bar in bars:
         if any(word.box.grown(1).overlaps(bar) and word.box.width >= bar.width - 2 for word in words):
@@ -123,7 +123,7 @@ def _with_fractions(words: list[Word], bars: list[Box]) -> list[Word]:
     return words
 
 
-def _nearest_row(words: list[Word], bar: Box) -> list[Word]:
+def _nearest_row(words: list[PrintedWord], bar: Box) -> list[PrintedWord]:
     """The words beside the bar with their indices and exponents, and not the title above them."""
     if not words:
         return []

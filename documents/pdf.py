@@ -9,7 +9,7 @@ from PIL import Image
 
 from ..data.diagram import Box
 from ..runtime.errors import UserError
-from .figure import FIGURE_SIDE, Figure, Word
+from .figure import FIGURE_SIDE, Figure, PrintedWord
 from .limits import check_page_count
 from .page_layout import find_drawings
 from .pdf_text import page_words
@@ -47,7 +47,7 @@ def open_pdf(path: Path) -> Iterator[pypdfium2.PdfDocument]:
         raise UserError(f"{path}: not a readable PDF: {error}") from error
 
 
-def _cut_out(page: pypdfium2.PdfPage, part: Box, words: list[Word]) -> Figure:
+def _cut_out(page: pypdfium2.PdfPage, part: Box, words: list[PrintedWord]) -> Figure:
     """`part` and `words` are in points from the page's upper left corner."""
     width, height = page.get_size()
     scale = FIGURE_SIDE / max(part.width, part.height)

@@ -11,7 +11,7 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from ..data.diagram import Box, Point
-from .figure import UNKNOWN, Word
+from .figure import UNKNOWN, PrintedWord
 
 _SUBPIXELS = 100
 
@@ -27,7 +27,7 @@ class _Letter(NamedTuple):
     angle: int
 
 
-def page_words(page: pypdfium2.PdfPage) -> list[Word]:
+def page_words(page: pypdfium2.PdfPage) -> list[PrintedWord]:
     """In points from the upper left corner of the page as it is shown."""
     words = []
     for number, line in enumerate(_lines(_letters(page))):
@@ -35,7 +35,7 @@ def page_words(page: pypdfium2.PdfPage) -> list[Word]:
             letters = list(run)
             if style:
                 box = Box.enclosing(letter.box for letter in letters)
-                words.append(Word("".join(letter.text for letter in letters), box, number, *style))
+                words.append(PrintedWord("".join(letter.text for letter in letters), box, number, *style))
             elif words:
                 words[-1] = words[-1]._replace(text=words[-1].text + " ")
     return words

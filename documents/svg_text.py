@@ -14,7 +14,7 @@ from PIL import Image
 from scipy.ndimage import find_objects
 
 from ..data.diagram import Box
-from .figure import Word
+from .figure import PrintedWord
 from .markup import Element, local_name
 from .spelling import html_text
 
@@ -49,7 +49,7 @@ def set_html_as_text(root: Element) -> None:
         parent.remove(holder)
 
 
-def find_words(root: Element, render: Callable[[Element], Image.Image]) -> tuple[Word, ...]:
+def find_words(root: Element, render: Callable[[Element], Image.Image]) -> tuple[PrintedWord, ...]:
     """`root` is used up."""
     lines = count()
     words = [word for text in list(root.iter(f"{_SVG}text")) for word in _wrap_words(text, lines)]
@@ -75,7 +75,7 @@ def find_words(root: Element, render: Callable[[Element], Image.Image]) -> tuple
     )
 
 
-def _wrap_words(text: Element, lines: Iterator[int]) -> Iterator[tuple[Element, Word]]:
+def _wrap_words(text: Element, lines: Iterator[int]) -> Iterator[tuple[Element, PrintedWord]]:
     """Wrap each word in a span of its own, and yield both. The word's box is still unknown."""
     line = next(lines)
     y = text.get("y")
@@ -87,7 +87,10 @@ def _wrap_words(text: Element, lines: Iterator[int]) -> Iterator[tuple[Element, 
             line = next(lines)
             y = owner.get("y", y)
         last = owner
-        yield span, Word(span.text, Box(0, 0, 0, 0), line, size=0.7 if shift else 1, baseline=0.3 * shift)
+        yield (
+            span,
+            PrintedWord(span.text, Box(0, 0, 0, 0), line, size=0.7 if shift else 1, baseline=0.3 * shift),
+        )
 
 
 def _spans(element: Element) -> Iterator[tuple[Element, Element]]:

@@ -36,7 +36,7 @@ _MISS_SUBJECTS = {
 }
 
 
-class Picture(NamedTuple):
+class ReportPicture(NamedTuple):
     size: tuple[float, float]
     """Of the original, which the marks' coordinates refer to."""
     url: str = ""
@@ -53,10 +53,10 @@ class Fault(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Case:
+class ReportedDiagram:
     name: str
     score: ImageScore
-    picture: Picture
+    picture: ReportPicture
     boxes: list[BoxMark]
     edges: list[EdgeMark]
     losses: list[tuple[Loss, list[str]]]
@@ -68,7 +68,7 @@ class Case:
     wrong_answers: list[tuple[Question, str]]
 
 
-def build_case(name: str, score: ImageScore, image: Path | None, *, compact: bool) -> Case:
+def build_case(name: str, score: ImageScore, image: Path | None, *, compact: bool) -> ReportedDiagram:
     """A `compact` case has the smallest picture, which takes the most time to make."""
     blocks = Blocks(score)
     boxes = box_marks(score, blocks)
@@ -85,7 +85,7 @@ def build_case(name: str, score: ImageScore, image: Path | None, *, compact: boo
     misses = score.meaning.misses if score.meaning and not score.is_missing else []
     misses = [miss for miss in misses if miss.measure in _MISS_SUBJECTS]
     spots = {miss.component.box: f"s{number}" for number, miss in enumerate(misses) if miss.component}
-    return Case(
+    return ReportedDiagram(
         name,
         score,
         _picture(image, score.label.size or _extent(boxes), compact),
@@ -124,9 +124,9 @@ def _extent(boxes: Sequence[BoxMark]) -> tuple[float, float]:
     return 1.05 * width, 1.05 * height
 
 
-def _picture(path: Path | None, size_without: tuple[float, float], compact: bool) -> Picture:
+def _picture(path: Path | None, size_without: tuple[float, float], compact: bool) -> ReportPicture:
     if path is None:
-        return Picture(size_without, problem="The picture was not found.")
+        return ReportPicture(size_without, problem="The picture was not found.")
     try:
         size = image_size(path)
         content = read_bytes(path, MAX_IMAGE_BYTES)
@@ -137,8 +137,8 @@ def _picture(path: Path | None, size_without: tuple[float, float], compact: bool
             form = "WEBP"
             content = encode_image(image, form, quality=70, method=0)
     except UserError as error:
-        return Picture(size_without, problem=str(error))
-    return Picture(size, f"data:image/{form.lower()};base64,{base64.b64encode(content).decode()}")
+        return ReportPicture(size_without, problem=str(error))
+    return ReportPicture(size, f"data:image/{form.lower()};base64,{base64.b64encode(content).decode()}")
 
 
 def _form_for_browser(content: bytes) -> str | None:

@@ -9,7 +9,7 @@ from ..export.wires import straight_line
 from .score import ImageScore
 
 
-class Block(NamedTuple):
+class BlockMark(NamedTuple):
     id: str
     name: str
 
@@ -21,15 +21,15 @@ class Blocks:
     """
 
     def __init__(self, score: ImageScore) -> None:
-        self.labelled = [Block(f"l{i}", c.name) for i, c in enumerate(score.label.components)]
+        self.labelled = [BlockMark(f"l{i}", c.name) for i, c in enumerate(score.label.components)]
         self.predicted = [
-            Block(f"p{j}", f"{c.name} (extra)") for j, c in enumerate(score.prediction.components)
+            BlockMark(f"p{j}", f"{c.name} (extra)") for j, c in enumerate(score.prediction.components)
         ]
         self.missed = sorted(set(range(len(self.labelled))) - set(score.pairs.values()))
         use_predicted = has_placeholder_names(score.label) and not has_placeholder_names(score.prediction)
         for j, i in score.pairs.items():
             if use_predicted:
-                self.labelled[i] = Block(f"l{i}", score.prediction.components[j].name)
+                self.labelled[i] = BlockMark(f"l{i}", score.prediction.components[j].name)
             self.predicted[j] = self.labelled[i]
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from ..analysis.arithmetic import Node, substituted, written
+from ..analysis.arithmetic import Expression, substituted, written
 from ..analysis.notation import latex_name, to_latex
 from ..data.order import unique_names
 from ..data.text import printable
@@ -91,7 +91,9 @@ def _result_names(functions: Sequence["TransferFunction"], names: dict[str, str]
 
 
 def _code(function: "TransferFunction", names: dict[str, str]) -> str:
-    renamed = substituted(function.tree, {symbol: Node("name", text=name) for symbol, name in names.items()})
+    renamed = substituted(
+        function.tree, {symbol: Expression("name", text=name) for symbol, name in names.items()}
+    )
     return written(renamed, spaced=True)
 
 

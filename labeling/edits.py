@@ -33,7 +33,7 @@ class EditedLabel(NativeFile):
         return replace(diagram, components=components)
 
 
-class Edit(Record):
+class LabelEdit(Record):
     """What the page sends. Each request reads the fields that it needs."""
 
     label: EditedLabel

@@ -22,13 +22,13 @@ _ATTRIBUTES = {
 }
 
 
-class Tree(TypedDict):
+class MathTree(TypedDict):
     tag: str
     attributes: dict[str, str]
-    children: list["Tree | str"]
+    children: list["MathTree | str"]
 
 
-def text_parts(text: str) -> list[Tree | str]:
+def text_parts(text: str) -> list[MathTree | str]:
     """Formulas stand between `$` signs or TeX's brackets. An answer or an option may be bare LaTeX."""
     if len(text) > 4 * _MAX_FORMULA_CHARACTERS:
         return [text]
@@ -36,7 +36,7 @@ def text_parts(text: str) -> list[Tree | str]:
     if not formulas and _COMMAND.search(text) and not _PROSE.search(text):
         bare = _OPTION_LETTER.sub("", text, count=1)
         return [text.removesuffix(bare), formula(bare) or bare]
-    parts: list[Tree | str] = []
+    parts: list[MathTree | str] = []
     end = 0
     for found in formulas:
         parts += [text[end : found.start()], formula("".join(found.groups(""))) or found[0]]
@@ -44,7 +44,7 @@ def text_parts(text: str) -> list[Tree | str]:
     return [*parts, text[end:]]
 
 
-def formula(latex: str) -> Tree | None:
+def formula(latex: str) -> MathTree | None:
     """None if it cannot be rendered."""
     if len(latex) > _MAX_FORMULA_CHARACTERS or _MACRO.search(latex):
         return None
@@ -55,9 +55,9 @@ def formula(latex: str) -> Tree | None:
         return None
 
 
-def _tree(element: Element) -> Tree:
+def _tree(element: Element) -> MathTree:
     text = [html.unescape(element.text)] if element.text else []
-    return Tree(
+    return MathTree(
         tag=element.tag,
         attributes={name: value for name, value in element.attrib.items() if name in _ATTRIBUTES},
         children=[*text, *map(_tree, element)],

@@ -17,7 +17,7 @@ from ..data.splits import check_split, summarize_faults
 from ..export.formats import FORMATS
 from ..reader import read_names
 from ..runtime.errors import UserError
-from .edits import Edit, page_label
+from .edits import LabelEdit, page_label
 from .results import check_results
 from .store import LabelStore, ResultStore
 
@@ -99,11 +99,11 @@ class Review:
             "notice": _PICTURE_CHANGED if self._store.picture_changed(entry.name) else notice,
         }
 
-    def save(self, entry: Entry, edit: Edit) -> str:
+    def save(self, entry: Entry, edit: LabelEdit) -> str:
         """Returns the new revision."""
         return self._store.replace(entry.name, self._edited(entry, edit), edit.revision)
 
-    def accept(self, entry: Entry, edit: Edit) -> str:
+    def accept(self, entry: Entry, edit: LabelEdit) -> str:
         """Store what the page shows and mark it reviewed, unless the page is out of date."""
         with self._store.locked():
             self._store.require(entry.name, edit.revision)
@@ -117,7 +117,7 @@ class Review:
         self._store.note(entry.name, reviewed=False)
         entry.reviewed = False
 
-    def export(self, entry: Entry, edit: Edit) -> dict[str, str]:
+    def export(self, entry: Entry, edit: LabelEdit) -> dict[str, str]:
         if edit.format not in FORMATS:
             raise UserError(f"{edit.format!r} is not one of {', '.join(FORMATS)}")
         form = FORMATS[edit.format]
@@ -126,7 +126,7 @@ class Review:
     def _stored(self, entry: Entry) -> Diagram:
         return read_diagram(self._store.label_path(entry.name), image_size(entry.image))
 
-    def _edited(self, entry: Entry, edit: Edit) -> Diagram:
+    def _edited(self, entry: Entry, edit: LabelEdit) -> Diagram:
         with naming_file(entry.name):
             return edit.label.to_diagram(image_size(entry.image))
 

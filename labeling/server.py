@@ -15,7 +15,7 @@ from ..export.wires import DOUBTFUL_BELOW
 from ..runtime.cache import Cache
 from ..runtime.errors import UserError
 from ..runtime.machine import cache_folder
-from .edits import Edit, analyse
+from .edits import LabelEdit, analyse
 from .maths import text_parts
 from .review import Entry, Review
 from .store import StaleEditError
@@ -32,7 +32,7 @@ _HEADERS = {
 }
 
 
-class _Text(Record):
+class _TextRequest(Record):
     text: str
 
 
@@ -113,9 +113,9 @@ class _Handler(BaseHTTPRequestHandler):
             case "GET", "diagrams":
                 self._send_json(review.listing())
             case "POST", "analysis":
-                self._send_json(analyse(self._record(Edit).label.to_diagram()))
+                self._send_json(analyse(self._record(LabelEdit).label.to_diagram()))
             case "POST", "maths":
-                self._send_json(text_parts(self._record(_Text).text))
+                self._send_json(text_parts(self._record(_TextRequest).text))
             case _:
                 self._send_json({"error": "no such page or diagram"}, HTTPStatus.NOT_FOUND)
 
@@ -127,14 +127,14 @@ class _Handler(BaseHTTPRequestHandler):
             case "GET", "labels":
                 self._send_json(review.read(entry))
             case "PUT", "labels":
-                self._send_json({"revision": review.save(entry, self._record(Edit))})
+                self._send_json({"revision": review.save(entry, self._record(LabelEdit))})
             case "PUT", "reviewed":
-                self._send_json({"revision": review.accept(entry, self._record(Edit))})
+                self._send_json({"revision": review.accept(entry, self._record(LabelEdit))})
             case "DELETE", "reviewed":
                 review.reopen(entry)
                 self._send_json({})
             case "POST", "exports":
-                self._send_json(review.export(entry, self._record(Edit)))
+                self._send_json(review.export(entry, self._record(LabelEdit)))
             case _:
                 self._send_json({"error": "no such page"}, HTTPStatus.NOT_FOUND)
 

@@ -52,7 +52,7 @@ class Connector:
 
 
 @dataclass
-class Drawing:
+class ShapeDrawing:
     """Lengths are in pixels at 100% zoom, where text is about 12 high."""
 
     shapes: list[Shape] = field(default_factory=list)

@@ -9,9 +9,9 @@ from ...data.diagram import Component, ComponentKind, Diagram, Direction, Edge, 
 from ...data.order import in_row_major_order
 from ..limits import MAX_EDGES, MAX_SHAPES, check_count
 from ..spelling import plain
-from .drawing import Drawing, Shape
+from .drawing import Shape, ShapeDrawing
 from .nearness import ShapeIndex
-from .nets import Net, Terminal, find_nets
+from .nets import ConnectorNet, Terminal, find_nets
 from .roles import SIGN, assign_roles
 
 _SUM = re.compile(r"[-+−Σ∑⊕\s]+")
@@ -20,7 +20,7 @@ _PLACEHOLDER = re.compile(r"(C|Block|Gain)\d*")
 _UNANSWERED = " (outputs unknown)"
 
 
-def read_graph(drawing: Drawing) -> tuple[Diagram, tuple[str, ...]]:
+def read_graph(drawing: ShapeDrawing) -> tuple[Diagram, tuple[str, ...]]:
     """The graph, and a note on each kind of wire that it cannot hold. Names and gains are still to come."""
     check_count(len(drawing.shapes), MAX_SHAPES, "shapes")
     check_count(len(drawing.connectors), MAX_SHAPES, "connectors")
@@ -86,7 +86,7 @@ class _Wiring:
         self._numbers = numbers
         self._components = components
 
-    def edges(self, net: Net) -> list[Edge]:
+    def edges(self, net: ConnectorNet) -> list[Edge]:
         label = _net_label(net)
         edges = []
         for source, sink in product(net.sources, net.sinks):
@@ -98,7 +98,7 @@ class _Wiring:
                 edges.append(Edge(start, finish, route=route, sign=self._sign(sink, finish), label=name))
         return edges
 
-    def ports(self, net: Net) -> list[Port]:
+    def ports(self, net: ConnectorNet) -> list[Port]:
         """A signal with no block at its other end, named by the text or frame there, or by its label."""
         ports = []
         for source, sink in product(net.sources, net.sinks):
@@ -134,7 +134,7 @@ def _wire_label(terminal: Terminal) -> str:
     return "" if SIGN.fullmatch(label) else plain(label)
 
 
-def _net_label(net: Net) -> str:
+def _net_label(net: ConnectorNet) -> str:
     """That of the trunk, which its branches share."""
     return next(filter(None, map(_wire_label, net.sources)), "")
 
@@ -144,7 +144,7 @@ def _route(source: Terminal) -> tuple[Point, ...]:
     return route if source.end is source.connector.start else route[::-1]
 
 
-def _notes(drawing: Drawing, frames: set[Shape], blocks: dict[Shape, int]) -> tuple[str, ...]:
+def _notes(drawing: ShapeDrawing, frames: set[Shape], blocks: dict[Shape, int]) -> tuple[str, ...]:
     counts: Counter[str] = Counter()
     for connector in drawing.connectors:
         start, finish = (end.target for end in connector.ends)

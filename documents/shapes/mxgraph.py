@@ -14,7 +14,7 @@ from ...runtime.errors import UserError
 from ..limits import MAX_SHAPES, check_count
 from ..markup import Element
 from ..spelling import html_text, without_latex
-from .drawing import Connector, Drawing, End, Form, Role, Shape, block_arrow, turned
+from .drawing import Connector, End, Form, Role, Shape, ShapeDrawing, block_arrow, turned
 from .roles import SIGN
 from .routing import Anchor, route
 
@@ -80,13 +80,13 @@ class _Cell:
         return _TURNS.get(self.style.get("direction", ""), 0) + flip + _number(self.style, "rotation")
 
 
-def read_cells(model: Element) -> Drawing:
+def read_cells(model: Element) -> ShapeDrawing:
     return _Page(model).drawing
 
 
 class _Page:
     def __init__(self, model: Element) -> None:
-        self.drawing = Drawing()
+        self.drawing = ShapeDrawing()
         self._children: dict[str | None, list[_Cell]] = defaultdict(list)
         self._targets: dict[str, Shape | Connector] = {}
         self._wires: list[tuple[_Cell, Point]] = []

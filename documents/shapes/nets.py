@@ -22,7 +22,7 @@ class Terminal(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Net:
+class ConnectorNet:
     connectors: list[Connector]
     sources: list[Terminal]
     sinks: list[Terminal]
@@ -32,7 +32,7 @@ class Net:
         return any(end.has_head for connector in self.connectors for end in connector.ends)
 
 
-def find_nets(connectors: list[Connector], blocks: Collection[Shape]) -> list[Net]:
+def find_nets(connectors: list[Connector], blocks: Collection[Shape]) -> list[ConnectorNet]:
     uses = Counter(end.target for connector in connectors for end in connector.ends)
     groups = DisjointSet(connectors)
     joints: set[End] = set()
@@ -50,18 +50,18 @@ def find_nets(connectors: list[Connector], blocks: Collection[Shape]) -> list[Ne
     return [_directed(net, joints) for net in members.values()]
 
 
-def _directed(connectors: list[Connector], joints: set[End]) -> Net:
+def _directed(connectors: list[Connector], joints: set[End]) -> ConnectorNet:
     """Arrowheads decide. A plain line supplies what the net lacks, or else runs the way that it was drawn."""
     terminals = [Terminal(wire, end) for wire in connectors for end in wire.ends if end not in joints]
     sinks = [terminal for terminal in terminals if terminal.end.has_head]
     sources = [terminal for terminal in terminals if terminal.other_end.has_head]
     plain = [terminal for terminal in terminals if not (terminal.end.has_head or terminal.other_end.has_head)]
     if sinks and not sources:
-        return Net(connectors, plain, sinks)
+        return ConnectorNet(connectors, plain, sinks)
     if sources and not sinks:
-        return Net(connectors, sources, plain)
+        return ConnectorNet(connectors, sources, plain)
     starts = [terminal for terminal in plain if terminal.end is terminal.connector.start]
     finishes = [terminal for terminal in plain if terminal.end is terminal.connector.finish]
     if not sources and not (starts and finishes):
-        return Net(connectors, plain[:1], plain[1:])
-    return Net(connectors, sources + starts, sinks + finishes)
+        return ConnectorNet(connectors, plain[:1], plain[1:])
+    return ConnectorNet(connectors, sources + starts, sinks + finishes)

@@ -12,7 +12,7 @@ from ...data.contrast import on_light_paper, rescale
 from ...data.diagram import Box, Diagram, Point
 from ...runtime.errors import UserError
 from ..figure import Figure
-from .drawing import Drawing
+from .drawing import ShapeDrawing
 from .graph import read_graph
 from .sketch import sketch
 
@@ -22,7 +22,7 @@ _FARTHEST = 1e7
 _FITTING_SIDE = 800
 
 
-def sketched(drawing: Drawing) -> Figure:
+def sketched(drawing: ShapeDrawing) -> Figure:
     """The file's coordinates are kept, unless the drawing is huge or lies off the page."""
     bounds = _checked_bounds(drawing)
     as_drawn = copy.deepcopy(drawing)
@@ -37,7 +37,7 @@ def sketched(drawing: Drawing) -> Figure:
     return Figure(image, _placed(diagram, scale, (-x1 * scale, -y1 * scale), size), notes=notes)
 
 
-def fitted(drawing: Drawing, figure: Figure) -> Figure:
+def fitted(drawing: ShapeDrawing, figure: Figure) -> Figure:
     """The figure with the graph of the drawing that it shows. A drawing without blocks adds nothing."""
     bounds = _checked_bounds(drawing)
     diagram, notes = read_graph(drawing)
@@ -48,7 +48,7 @@ def fitted(drawing: Drawing, figure: Figure) -> Figure:
     return replace(figure, diagram=_placed(diagram, scale, offset, figure.image.size), notes=notes)
 
 
-def _checked_bounds(drawing: Drawing) -> Box:
+def _checked_bounds(drawing: ShapeDrawing) -> Box:
     bounds = drawing.bounds
     if not max(map(abs, bounds)) < _FARTHEST:
         raise UserError(f"a shape lies over {_FARTHEST:,.0f} pixels from the page's corner")

@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from ...data.diagram import Box
-from .drawing import Connector, Drawing, End, Shape
+from .drawing import Connector, End, Shape, ShapeDrawing
 from .nearness import ShapeIndex, WireIndex
 
 SIGN = re.compile(r"\s*\(?([-−–—_+])\)?\s*")
@@ -24,7 +24,7 @@ class Roles:
     frames: list[Shape]
 
 
-def assign_roles(drawing: Drawing) -> Roles:
+def assign_roles(drawing: ShapeDrawing) -> Roles:
     """This changes the drawing: ends get their targets, and shapes and wires the text that stands by them."""
     for shape in drawing.shapes:
         if _is_dot(shape):
@@ -71,7 +71,7 @@ def _is_a_step(ends: list[End]) -> bool:
     return any(end.has_head for end in ends) and not all(end.has_head for end in ends)
 
 
-def _ends_by_shape(drawing: Drawing) -> dict[Shape, list[End]]:
+def _ends_by_shape(drawing: ShapeDrawing) -> dict[Shape, list[End]]:
     ends = defaultdict(list)
     for connector in drawing.connectors:
         for end in connector.ends:
@@ -96,7 +96,7 @@ def _pin_hosts(solid: list[Shape]) -> dict[Shape, Shape]:
     return hosts
 
 
-def _attach_loose_ends(drawing: Drawing, holders: set[Shape]) -> None:
+def _attach_loose_ends(drawing: ShapeDrawing, holders: set[Shape]) -> None:
     """An arrow that merely starts inside a frame does not start at it."""
     leaves = ShapeIndex([shape for shape in drawing.shapes if shape.form != "text" and shape not in holders])
     texts = ShapeIndex([shape for shape in drawing.shapes if shape.form == "text" and _is_a_name(shape)])
@@ -149,7 +149,9 @@ def _merge_inner_texts(texts: list[Shape], parts: dict[Shape, Shape]) -> None:
         block.text = "\n".join(lines)
 
 
-def _place_free_texts(texts: list[Shape], drawing: Drawing, blocks: ShapeIndex, frames: ShapeIndex) -> None:
+def _place_free_texts(
+    texts: list[Shape], drawing: ShapeDrawing, blocks: ShapeIndex, frames: ShapeIndex
+) -> None:
     """Each is a sign, a caption, a wire's label or a frame's title, whichever comes first."""
     wires = WireIndex(drawing.connectors)
     for text in texts:
@@ -173,7 +175,7 @@ def _is_in_line(text: Box, block: Box) -> bool:
     return block.x1 < text.center[0] < block.x2
 
 
-def _mark_sign(sign: Shape, drawing: Drawing) -> None:
+def _mark_sign(sign: Shape, drawing: ShapeDrawing) -> None:
     def distance(number: int) -> float:
         return math.dist(drawing.connectors[number].finish.point, sign.box.center)
 

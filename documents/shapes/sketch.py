@@ -8,7 +8,7 @@ from PIL import Image
 from ...data.diagram import Box, Point
 from ..rendering import render_svg
 from ..spelling import plain
-from .drawing import Connector, Drawing, Shape, turned
+from .drawing import Connector, Shape, ShapeDrawing, turned
 
 _FONT_SIZE = 12
 _LETTER_WIDTH = 6.2
@@ -18,7 +18,7 @@ _HEAD = (
 )
 
 
-def sketch(drawing: Drawing, frames: list[Box], view: Box, size: tuple[int, int]) -> Image.Image:
+def sketch(drawing: ShapeDrawing, frames: list[Box], view: Box, size: tuple[int, int]) -> Image.Image:
     """`view` is the part of the drawing that fills a picture of `size`."""
     lines = [*map(_outline, drawing.shapes), *map(_wire, drawing.connectors)]
     labels = [_shape_label(shape, shape.box in frames) for shape in drawing.shapes]

@@ -9,7 +9,7 @@ import numpy as np
 from ...data.diagram import Box, ComponentKind, Point
 from ..markup import Element, local_name
 from ..spelling import exponent, fraction, index
-from .drawing import Connector, Drawing, End, Form, Shape, block_arrow
+from .drawing import Connector, End, Form, Shape, ShapeDrawing, block_arrow
 
 EMU_PER_PIXEL = 9525
 
@@ -38,9 +38,9 @@ _ARROWS = {
 }
 
 
-def read_shapes(tree: Element) -> tuple[Drawing, dict[Shape, Element]]:
+def read_shapes(tree: Element) -> tuple[ShapeDrawing, dict[Shape, Element]]:
     """The drawing in a slide's `spTree`, and which of its shapes are pictures."""
-    drawing = Drawing()
+    drawing = ShapeDrawing()
     pictures = {}
     by_id: dict[str, Shape] = {}
     glued: list[tuple[End, Element]] = []

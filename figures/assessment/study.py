@@ -7,7 +7,7 @@ from ...runtime.errors import UserError
 from ..check import check
 from ..contract import Contract
 from ..learning.archive import Archive, Cell
-from ..learning.studio import Figure, find_figure, has_failed, load_figure
+from ..learning.studio import DrawnFigure, find_figure, has_failed, load_figure
 from ..reading import FigureReader
 from ..validator import validate
 from .labels import Assessment
@@ -22,7 +22,7 @@ class Study:
         self.cells = sorted(
             self.manifest.schedule, key=lambda c: (papers.index(c.paper), skills.index(c.skill), c.repetition)
         )
-        self.figures: dict[Cell, Figure] = {}
+        self.figures: dict[Cell, DrawnFigure] = {}
         for cell in self.cells:
             if figure := find_figure(self.archive, cell.key):
                 self.figures[cell] = figure

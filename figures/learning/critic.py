@@ -28,14 +28,14 @@ class _Reply(StrictRecord):
     findings: tuple[_Claim, ...]
 
 
-class Finding(StrictRecord):
+class Criticism(StrictRecord):
     region: str
     problem: str
     passages: tuple[Passage, ...]
 
 
 class Critique(Stored):
-    findings: tuple[Finding, ...]
+    findings: tuple[Criticism, ...]
 
     def listing(self) -> str:
         entries = [
@@ -61,7 +61,7 @@ def resolve(reply: str, paper: PaperText) -> Critique:
         raise RuleError("The critique is invalid", unknown)
     return Critique(
         findings=tuple(
-            Finding(
+            Criticism(
                 region=c.region, problem=c.problem, passages=tuple(blocks[b] for b in dict.fromkeys(c.blocks))
             )
             for c in claims

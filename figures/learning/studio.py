@@ -26,7 +26,7 @@ from .ledger import Ledger, Models
 _MAX_PNG_BYTES = 200_000_000
 
 
-class Figure(Stored):
+class DrawnFigure(Stored):
     """Written last, so its presence means that the figure's folder is whole."""
 
     key: str
@@ -43,12 +43,12 @@ def has_failed(archive: Archive, key: str) -> bool:
     return (archive.figure_folder(key) / "failure.json").is_file()
 
 
-def find_figure(archive: Archive, key: str) -> Figure | None:
+def find_figure(archive: Archive, key: str) -> DrawnFigure | None:
     path = archive.figure_folder(key) / "figure.json"
-    return read_record(Figure, path) if path.is_file() else None
+    return read_record(DrawnFigure, path) if path.is_file() else None
 
 
-def load_figure(archive: Archive, figure: Figure) -> Image.Image:
+def load_figure(archive: Archive, figure: DrawnFigure) -> Image.Image:
     path = archive.figure_folder(figure.key) / "figure.png"
     content = read_bytes(path, _MAX_PNG_BYTES)
     if hashlib.sha256(content).hexdigest() != figure.sha256:
@@ -62,12 +62,12 @@ class Studio:
     asker: Asker
     method: Method
 
-    def draw(self, key: str, paper: PaperText, skill: Skill, names: Sequence[str] = ()) -> Figure:
+    def draw(self, key: str, paper: PaperText, skill: Skill, names: Sequence[str] = ()) -> DrawnFigure:
         return find_figure(self.archive, key) or self.produce(
             key, design(self.asker, f"{key}.design", paper, skill, self.method, names)
         )
 
-    def produce(self, key: str, plan: Contract | str) -> Figure:
+    def produce(self, key: str, plan: Contract | str) -> DrawnFigure:
         folder = self.archive.figure_folder(key)
         contract = None if isinstance(plan, str) else plan
         if contract:
@@ -80,7 +80,7 @@ class Studio:
             files = {"png": encode_png(self.asker.image(f"{key}.image", prompt))}
         for suffix, content in files.items():
             write_bytes(folder / f"figure.{suffix}", content)
-        figure = Figure(key=key, sha256=hashlib.sha256(files["png"]).hexdigest(), contract=contract)
+        figure = DrawnFigure(key=key, sha256=hashlib.sha256(files["png"]).hexdigest(), contract=contract)
         write_record(folder / "figure.json", figure)
         return figure
 

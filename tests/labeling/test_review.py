@@ -12,7 +12,7 @@ from diagramnet.data.labels import read_diagram
 from diagramnet.data.native import write_native
 from diagramnet.data.splits import write_example
 from diagramnet.data.synth import SynthConfig, generate
-from diagramnet.labeling.edits import Edit
+from diagramnet.labeling.edits import LabelEdit
 from diagramnet.labeling.maths import text_parts
 from diagramnet.labeling.review import Review
 from diagramnet.labeling.server import ReviewServer
@@ -36,7 +36,7 @@ def reviewed(monkeypatch):
 def without_edges(review):
     content = review.read(review.entries[0])
     content["label"]["edges"] = []
-    return Edit.model_validate(content)
+    return LabelEdit.model_validate(content)
 
 
 @pytest.mark.parametrize("name", ["pll.png", "pll.pdf"])
@@ -78,7 +78,7 @@ def test_a_first_release_note_stays_reviewed_until_the_picture_changes(tmp_path)
     assert not shown["reviewed"] and "picture has changed" in shown["notice"]
 
     before = (tmp_path / "jsons/a.json").read_bytes()
-    review.accept(review.entries[0], Edit.model_validate(shown))
+    review.accept(review.entries[0], LabelEdit.model_validate(shown))
     assert Review(tmp_path).entries[0].reviewed
     assert (tmp_path / "jsons/a.json").read_bytes() == before
 

@@ -54,7 +54,7 @@ class _Failed(Exception):
 
 
 @dataclass
-class _Report:
+class _Checklist:
     show: Callable[[str], None]
     path: Path | None = None
     rows: dict[str, list[str]] = field(default_factory=dict)
@@ -85,7 +85,7 @@ class _Report:
 def selftest(config: Config, show: Callable[[str], None]) -> bool:
     """Whether the run would succeed. Under torchrun every rank calls this. It stops at the first failure."""
     folder = claim_folder(config.run.dir)
-    report = _Report(show, folder.path / REPORT_FILE)
+    report = _Checklist(show, folder.path / REPORT_FILE)
     with ExitStack() as stack:
         if ranks.is_main():
             stack.enter_context(folder.lock("selftest"))
@@ -105,7 +105,7 @@ def selftest(config: Config, show: Callable[[str], None]) -> bool:
     return True
 
 
-def _check_all(config: Config, folder: Path, report: _Report) -> None:
+def _check_all(config: Config, folder: Path, report: _Checklist) -> None:
     stages = stages_of("pipeline", config)
     with report.check("devices") as passed:
         require_gpus(stages, config)

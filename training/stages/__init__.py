@@ -10,23 +10,23 @@ if TYPE_CHECKING:
     from .stage import Stage
 
 
-class Entry(NamedTuple):
+class Listed(NamedTuple):
     help: str | None = None
     """What `diagramnet --help` says of its command. With none, it runs only when another stage needs it."""
     in_pipeline: bool = False
 
 
 STAGES = {
-    "synth": Entry("Generate synthetic diagrams"),
-    "samples": Entry(),
-    "base": Entry(),
-    "detector": Entry("Train the component detector", in_pipeline=True),
-    "tracer": Entry("Train the wire tracer"),
-    "sft": Entry("Fine-tune the vision-language model", in_pipeline=True),
-    "mine": Entry("Select hard samples", in_pipeline=True),
-    "grpo": Entry("Reinforce the model on the hard samples", in_pipeline=True),
-    "lora": Entry("Train one adapter for each task", in_pipeline=True),
-    "eval": Entry("Run a trained model on a split and score it", in_pipeline=True),
+    "synth": Listed("Generate synthetic diagrams"),
+    "samples": Listed(),
+    "base": Listed(),
+    "detector": Listed("Train the component detector", in_pipeline=True),
+    "tracer": Listed("Train the wire tracer"),
+    "sft": Listed("Fine-tune the vision-language model", in_pipeline=True),
+    "mine": Listed("Select hard samples", in_pipeline=True),
+    "grpo": Listed("Reinforce the model on the hard samples", in_pipeline=True),
+    "lora": Listed("Train one adapter for each task", in_pipeline=True),
+    "eval": Listed("Run a trained model on a split and score it", in_pipeline=True),
 }
 """In running order."""
 

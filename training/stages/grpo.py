@@ -30,7 +30,7 @@ from ..trainers.batches import MicroBatch, WeightedAnswer, check_lengths, micro_
 from ..trainers.distributed import whole_weights
 from ..trainers.grading import GradedGroup, SignalWatch
 from ..trainers.job import INCIDENTAL, TrainingJob
-from ..trainers.rollouts import Group, shared_rollouts, vllm_rollouts
+from ..trainers.rollouts import RolloutGroup, shared_rollouts, vllm_rollouts
 from ..verl.train import check_verl, train_verl
 from .mine import read_hard_ids
 from .stage import Settings, Stage, StageContext, section
@@ -190,7 +190,7 @@ class TreeGrpoTrainer(TreeTrainer, GRPOTrainer):
     def _get_per_token_logps_and_entropies(self, *args: Any, **kwargs: Any) -> Any:
         return self._scored
 
-    def _roll_out(self, trees: dict[int, list[Sample]], prefixes: list[Prefix]) -> list[list[Group]]:
+    def _roll_out(self, trees: dict[int, list[Sample]], prefixes: list[Prefix]) -> list[list[RolloutGroup]]:
         config = self.config
         samples = list(trees.values())
         if self.use_vllm:
@@ -202,7 +202,7 @@ class TreeGrpoTrainer(TreeTrainer, GRPOTrainer):
             self.backbone.model.eval()
             return shared_rollouts(self.backbone, config, samples, prefixes, sampling, seeds)
 
-    def _grade(self, group: Group, examples: dict[str, dict[str, object]]) -> list[WeightedAnswer]:
+    def _grade(self, group: RolloutGroup, examples: dict[str, dict[str, object]]) -> list[WeightedAnswer]:
         """The group's answers, weighted by their advantages. Its best one becomes its task's example."""
         sample = group.sample
         texts = [self.backbone.encoder.answer_text(answer) for answer in group.answers]

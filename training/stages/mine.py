@@ -68,7 +68,7 @@ class Attempts:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Examined:
     sample: Sample
     attempts: Attempts
     reasons: Reasons
@@ -101,7 +101,7 @@ def mine(
     random.Random(config.mine.seed).shuffle(groups)
     groups = groups[: config.mine.diagrams]
 
-    def judge(group: list[Sample]) -> list[Verdict]:
+    def judge(group: list[Sample]) -> list[Examined]:
         answers = _answers(model, group, config, out / "answers")
         example = examples.get(group[0].diagram)
         by_component = _component_reasons(example, model, config.mine) if example else []
@@ -109,7 +109,7 @@ def mine(
         for sample in group:
             attempts = Attempts.of(sample, answers[sample.id], config.reward)
             verdicts.append(
-                Verdict(sample, attempts, attempts.reasons() | _reasons_for(sample, by_component))
+                Examined(sample, attempts, attempts.reasons() | _reasons_for(sample, by_component))
             )
         return verdicts
 
@@ -121,7 +121,7 @@ def mine(
     tracker.log(_statistics(verdicts, chosen))
 
 
-def select(verdicts: Sequence[Verdict], config: MineConfig) -> list[Verdict]:
+def select(verdicts: Sequence[Examined], config: MineConfig) -> list[Examined]:
     """The hardest of each task. Easy ones make up QA's share, and Connection's mix of answers."""
     hard = sum(bool(verdict.reasons) for verdict in verdicts)
     chosen = []
@@ -143,9 +143,9 @@ def select(verdicts: Sequence[Verdict], config: MineConfig) -> list[Verdict]:
     return chosen
 
 
-def _keeping_the_mix(ranked: Sequence[Verdict], count: int) -> list[Verdict]:
+def _keeping_the_mix(ranked: Sequence[Examined], count: int) -> list[Examined]:
     """As many with each number of outputs as the data has. A skewed set teaches GRPO the skew."""
-    kinds: dict[int, list[Verdict]] = {}
+    kinds: dict[int, list[Examined]] = {}
     for verdict in ranked:
         target = verdict.sample.target
         outputs = 0 if target == NO_OUTPUTS else target.count(",") + 1
@@ -158,7 +158,7 @@ def _keeping_the_mix(ranked: Sequence[Verdict], count: int) -> list[Verdict]:
     return [verdict for kind, own in kinds.items() for verdict in _first(own, seats[kind], filler)]
 
 
-def _first(ranked: Sequence[Verdict], count: int, reasons_if_easy: Reasons) -> list[Verdict]:
+def _first(ranked: Sequence[Examined], count: int, reasons_if_easy: Reasons) -> list[Examined]:
     return [replace(verdict, reasons=verdict.reasons or reasons_if_easy) for verdict in ranked[:count]]
 
 
@@ -216,7 +216,7 @@ def _reasons_for(sample: Sample, by_component: Sequence[tuple[Reasons, Reasons]]
             return {}
 
 
-def _line(verdict: Verdict) -> str:
+def _line(verdict: Examined) -> str:
     sample = verdict.sample
     row = {
         "id": sample.id,
@@ -227,7 +227,7 @@ def _line(verdict: Verdict) -> str:
     return json.dumps(row, ensure_ascii=False) + "\n"
 
 
-def _statistics(verdicts: Sequence[Verdict], chosen: Sequence[Verdict]) -> dict[str, float]:
+def _statistics(verdicts: Sequence[Examined], chosen: Sequence[Examined]) -> dict[str, float]:
     row: dict[str, float] = {"examined": len(verdicts), "chosen": len(chosen)}
     for task in TASKS:
         if own := [verdict.attempts for verdict in verdicts if verdict.sample.task == task]:

@@ -15,7 +15,7 @@ from ..config.trainers import GrpoConfig
 
 
 @dataclass(frozen=True)
-class Group:
+class RolloutGroup:
     sample: Sample
     branch: Branch
     """The prompt."""
@@ -31,7 +31,7 @@ def shared_rollouts(
     prefixes: Sequence[Prefix],
     sampling: Sampling,
     seeds: Sequence[int],
-) -> list[list[Group]]:
+) -> list[list[RolloutGroup]]:
     """A group for each sample of each tree. It is unconstrained, as the format is part of what is learnt."""
 
     def request(prefix: Prefix, sample: Sample) -> Request:
@@ -46,7 +46,7 @@ def shared_rollouts(
     ]
     return [
         [
-            Group(sample, asked.branch, answers, [()] * sampling.count)
+            RolloutGroup(sample, asked.branch, answers, [()] * sampling.count)
             for sample, asked, answers in zip(tree, inquiry.requests, drawn, strict=True)
         ]
         for tree, inquiry, drawn in zip(trees, inquiries, decode(backbone, inquiries, sampling), strict=True)
@@ -55,7 +55,7 @@ def shared_rollouts(
 
 def vllm_rollouts(
     trainer: Any, trees: Sequence[list[Sample]], prefixes: Sequence[Prefix]
-) -> list[list[Group]]:
+) -> list[list[RolloutGroup]]:
     encoder = trainer.backbone.encoder
     size = trainer.config.group_size
     asked = []
@@ -67,11 +67,11 @@ def vllm_rollouts(
     answers, log_probs, _ = trainer._generate_single_turn(prompts, images, size)
     trainer.vllm_generation.sleep()
 
-    def group(number: int) -> Group:
+    def group(number: int) -> RolloutGroup:
         own = slice(number * size, (number + 1) * size)
         # vLLM gives None for a log-probability that it could not compute, and TRL passes over NaN.
         known = [[float("nan") if value is None else value for value in row] for row in log_probs[own]]
-        return Group(*asked[number], [list(answer) for answer in answers[own]], known)
+        return RolloutGroup(*asked[number], [list(answer) for answer in answers[own]], known)
 
     groups = map(group, range(len(asked)))
     return [list(islice(groups, len(tree))) for tree in trees]

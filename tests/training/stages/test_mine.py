@@ -14,7 +14,7 @@ from diagramnet.tasks.prompts import Prompt
 from diagramnet.tasks.samples import Sample, diagram_samples
 from diagramnet.training.config.compose import load_config
 from diagramnet.training.difficulty import ambiguity, density
-from diagramnet.training.stages.mine import HARD_FILE, Attempts, Verdict, mine, select
+from diagramnet.training.stages.mine import HARD_FILE, Attempts, Examined, mine, select
 from diagramnet.vlm.view import View
 
 CONFIG = load_config(["mine.attempts=4"])
@@ -148,7 +148,7 @@ def test_the_mined_set_keeps_the_datas_mix_of_answers():
     def verdicts(target, count, hard):
         sample = Sample("d", 0, None, Prompt("connection", "", ""), target)
         reasons = [{"instability": ""} if number < hard else {} for number in range(count)]
-        return [Verdict(sample, Attempts(4, 2, 2, 0.1), own) for own in reasons]
+        return [Examined(sample, Attempts(4, 2, 2, 0.1), own) for own in reasons]
 
     examined = verdicts("0", 40, hard=16) + verdicts("2", 50, hard=4) + verdicts("2,3", 10, hard=0)
     chosen = select(examined, CONFIG.mine)

@@ -39,8 +39,8 @@ def test_a_toy_stage_gets_a_command_a_job_and_a_status(tmp_path):
     )
     (training / "stages" / "toy.py").write_text(TOY)
     registry = training / "stages" / "__init__.py"
-    line = '"toy": Entry("Measure the samples", in_pipeline=True),\n'
-    registry.write_text(registry.read_text().replace('"sft": Entry', line + '"sft": Entry'))
+    line = '"toy": Listed("Measure the samples", in_pipeline=True),\n'
+    registry.write_text(registry.read_text().replace('"sft": Listed', line + '"sft": Listed'))
 
     done = subprocess.run([sys.executable, "-c", SESSION], cwd=tmp_path, capture_output=True, text=True)
 
