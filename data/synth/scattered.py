@@ -27,9 +27,9 @@ _ROUTE_TRIES = 12
 def draw_scattered(rng: Random) -> Drawing:
     """5 to 8 blocks on a grid. Most that face each other along a row or column are joined, either way."""
     plan = Plan("network")
-    cells = rng.sample(list(product(*map(range, _GRID))), rng.randint(5, 8))
-    for cell, name in zip(cells, rng.sample(NAMES, len(cells)), strict=True):
-        plan.add(Block(*cell, text=name))
+    cells = rng.sample(list(product(range(_GRID[0]), range(_GRID[1]))), rng.randint(5, 8))
+    for (column, row), name in zip(cells, rng.sample(NAMES, len(cells)), strict=True):
+        plan.add(Block(column, row, text=name))
     boxes = {block: cell_box(block) for block in plan.blocks}
     nets = []
     for first, second in combinations(plan.blocks, 2):

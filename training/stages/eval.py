@@ -177,7 +177,7 @@ def _names_given(config: EvalConfig) -> bool:
 def _best_rule(examples: Sequence[Example], given: Sequence[Given]) -> Row:
     """Chosen on the very diagrams that are scored, which can only flatter it."""
     diagrams = [in_row_major_order(Diagram(tuple(components or ()))) for components in given]
-    rows = [
+    rows: list[Row] = [
         scored_row([Result(wired_by(rule, diagram)) for diagram in diagrams], examples)[0] | {"rule": name}
         for name, rule in RULES.items()
     ]

@@ -39,7 +39,9 @@ def check(config: Config, sources: Sources) -> None:
 def train_lora(config: LoraConfig, job: TrainingJob) -> Path:
     """Return out/model, which holds the adapters and loads as `model` with them. Finished ones are kept."""
     present: dict[Task, None] = dict.fromkeys(sample.task for sample in job.samples)
-    tasks = tuple(config.tasks or (task for task in present if config.task_weights.get(task, 1) > 0))
+    tasks: tuple[Task, ...] = tuple(
+        config.tasks or (task for task in present if config.task_weights.get(task, 1) > 0)
+    )
     missing = [task for task in tasks if task not in present]
     if missing or not tasks:
         raise UserError(f"There are no samples to train an adapter for {', '.join(missing) or 'any task'}.")

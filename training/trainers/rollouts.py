@@ -71,7 +71,8 @@ def vllm_rollouts(
         own = slice(number * size, (number + 1) * size)
         # vLLM gives None for a log-probability that it could not compute, and TRL passes over NaN.
         known = [[float("nan") if value is None else value for value in row] for row in log_probs[own]]
-        return RolloutGroup(*asked[number], [list(answer) for answer in answers[own]], known)
+        sample, branch = asked[number]
+        return RolloutGroup(sample, branch, [list(answer) for answer in answers[own]], known)
 
     groups = map(group, range(len(asked)))
     return [list(islice(groups, len(tree))) for tree in trees]
