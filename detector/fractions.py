@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from ..data.diagram import Box
+from ..data.geometry import areas
 
 _INK_BELOW = 128
 _MAX_LINES = 500
@@ -43,15 +44,22 @@ def without_bars(grey: np.ndarray, fractions: list[Fraction]) -> np.ndarray:
 
 
 def _text_lines(ink: np.ndarray) -> np.ndarray:
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(ink)
-    is_letter = (stats[:, 3] > 4) & (stats[:, 3] < 0.08 * max(ink.shape)) & (stats[:, 2] < 3 * stats[:, 3])
-    is_letter[0] = False
+    pieces = _pieces(ink)
+    widths, heights = (pieces[:, 2:] - pieces[:, :2]).T
+    is_letter = (heights > 4) & (heights < 0.08 * max(ink.shape)) & (widths < 3 * heights)
     if not is_letter.any():
         return np.empty((0, 4), int)
-    reach = int(1.6 * np.median(stats[is_letter, 3])) | 1
-    joined = cv2.morphologyEx(
-        is_letter.view(np.uint8)[labels], cv2.MORPH_CLOSE, np.ones((1, reach), np.uint8)
-    )
-    lines = cv2.connectedComponentsWithStats(joined)[2][1:]
-    lines = lines[np.argsort(-lines[:, 4])[:_MAX_LINES]]
-    return np.hstack([lines[:, :2], lines[:, :2] + lines[:, 2:4]])
+    reach = int(0.8 * np.median(heights[is_letter]))
+    joined = np.zeros((len(ink), ink.shape[1] + 2 * reach), np.uint8)
+    for x1, y1, x2, y2 in pieces[is_letter].tolist():
+        joined[y1:y2, x1 : x2 + 2 * reach] = 1
+    lines = _pieces(joined) - [0, 0, 2 * reach, 0]
+    return lines[np.argsort(-areas(lines))[:_MAX_LINES]]
+
+
+def _pieces(mask: np.ndarray) -> np.ndarray:
+    """The box of each connected piece. Following outlines is far quicker than labelling pixels."""
+    contours, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    outer = [contour for contour in contours if cv2.contourArea(contour, oriented=True) <= 0]
+    boxes = np.array([cv2.boundingRect(contour) for contour in outer], int).reshape(-1, 4)
+    return np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])

@@ -18,7 +18,7 @@ from ..tracer.sheet import Sheet
 from ..tracer.wiring import LooseWire, trace_wiring
 from .crops import block_crop, label_crop
 from .labels import Claim, Phrase, Role, claims, joined, settle
-from .markup import to_plain
+from .markup import FOREIGN, to_plain
 from .names import gain_of, name_of
 from .patches import kind_patch
 from .phrases import find_phrases
@@ -97,7 +97,9 @@ class Reader:
             if component.kind not in NODES or not wires:
                 continue
             features = sign_features(grey, component.box, wires, scale)
-            minus_chances = self._score("signs", np.vstack(features)).reshape(len(wires), -1).max(1).tolist()
+            minus_chances = (
+                self._score("signs", np.vstack(list(features))).reshape(len(wires), -1).max(1).tolist()
+            )
             # A crossed circle is a mixer in a radio and a sum in a control loop. Only a sum has a minus.
             if component.kind == "product":
                 if max(minus_chances) <= (component.kind_confidence or 0):
@@ -128,11 +130,15 @@ class Reader:
             return diagram
 
         @cache
-        def read(lines: tuple[int, ...]) -> Text:
-            return self.texts.read(label_crop(grey, joined(phrases, lines).box))
+        def read(lines: tuple[int, ...], role: Role) -> Text:
+            skimmed = joined(phrases, lines)
+            # Nothing is computed from a signal's name, so it is not worth a second look.
+            if role == Role.SIGNAL and FOREIGN not in skimmed.text:
+                return Text(skimmed.text, float(np.exp(skimmed.log_probability)))
+            return self.texts.read(label_crop(grey, skimmed.box))
 
         for claim, chance in settle(diagram, found, self._score("labels", features)):
-            diagram = _with_label(diagram, claim, read(claim.lines), chance)
+            diagram = _with_label(diagram, claim, read(claim.lines, claim.role), chance)
         return diagram
 
     def _classify(self, network: str, patches: Sequence[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
@@ -140,7 +146,8 @@ class Reader:
         pixels = np.array([pixels for pixels, _ in patches])
         facts = np.array([facts for _, facts in patches])
         feeds = [{"patches": view, "facts": facts} for view in (pixels, pixels[:, :, ::-1].copy())]
-        return softmax(np.mean([self._session(network).run(None, feed)[0] for feed in feeds], axis=0), axis=1)
+        logits = np.array([self._session(network).run(None, feed)[0] for feed in feeds])
+        return softmax(logits.mean(0), axis=1)
 
     def _score(self, network: str, features: np.ndarray) -> np.ndarray:
         return expit(np.asarray(self._session(network).run(None, {"features": features})[0]))

@@ -36,7 +36,7 @@ def look_inside(grey: np.ndarray, box: Box) -> BlockInk:
         return BlockInk([], None, box)
     depth = cv2.distanceTransform(cv2.fillConvexPoly(np.zeros_like(ink), outline, 1), cv2.DIST_L2, 3)
     _, labels, stats, _ = cv2.connectedComponentsWithStats(((ink > INKED) & (depth > 1)).view(np.uint8))
-    deep = np.unique(labels[depth > max(2.0, 0.14 * depth.max())])
+    deep = np.unique(labels[depth > max(2.0, 0.14 * depth.max())]).astype(int)
     pieces = [
         labels[y : y + height, x : x + width] == label
         for label, (x, y, width, height, _) in zip(deep, stats[deep], strict=True)

@@ -1,9 +1,11 @@
 """Which free text is whose: a component's caption, a port's name or a signal's. These are the features."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import lru_cache
 from itertools import pairwise
 from typing import get_args
 
@@ -92,8 +94,9 @@ def claims(diagram: Diagram, phrases: Sequence[Phrase]) -> tuple[list[Claim], np
     roles = np.array([role for role, _ in owners])
     distance /= unit  # (groups, owners)
     by_role = np.column_stack([distance[:, roles == role].min(1, initial=9) for role in Role])
+    pairs = [group for group in groups if len(group) == 2]
     about_groups = np.array(
-        [_about_group(phrases, g, groups, label, unit) for g, label in zip(groups, labels, strict=True)]
+        [_about_group(phrases, g, pairs, label, unit) for g, label in zip(groups, labels, strict=True)]
     )
     group, owner = np.nonzero(distance < np.where(roles == Role.SIGNAL, REACH / 2, REACH))
     box = boxes[group]
@@ -186,13 +189,13 @@ def _owners(
 def _about_group(
     phrases: Sequence[Phrase],
     group: tuple[int, ...],
-    groups: list[tuple[int, ...]],
+    pairs: list[tuple[int, ...]],
     label: Phrase,
     unit: float,
 ) -> list[float]:
     lines = [phrases[line] for line in group]
-    before = [other[0] for other in groups if other[1:] == group[:1]]
-    after = [other[1] for other in groups if len(other) == 2 and other[0] == group[-1]]
+    before = [first for first, second in pairs if second == group[0]]
+    after = [second for first, second in pairs if first == group[-1]]
     inner = [_bond(upper, lower, unit) for upper, lower in pairwise(lines)]
     text = label.text
     patterns = (
@@ -208,13 +211,13 @@ def _about_group(
     )
     patterns += ("(?i)in(put)?\\b|ref", "(?i)out", "^[-+]", "[-+]$", r"^\W*$", "Hz|dB|bit", "^Fig", r"^\w$")
     return [
-        *np.eye(MAX_LINES)[len(group) - 1],
-        np.log(label.box.width / unit + 0.1),
-        np.log(max(line.box.height for line in lines) / unit),
-        np.log(min(line.box.height for line in lines) / unit),
-        np.log1p(len(text)),
-        np.log1p(min(len(line.text) for line in lines)),
-        np.log(0.05 - min(line.log_probability for line in lines)),
+        *(len(group) == count for count in range(1, MAX_LINES + 1)),
+        math.log(label.box.width / unit + 0.1),
+        math.log(max(line.box.height for line in lines) / unit),
+        math.log(min(line.box.height for line in lines) / unit),
+        math.log1p(len(text)),
+        math.log1p(min(len(line.text) for line in lines)),
+        math.log(0.05 - min(line.log_probability for line in lines)),
         *(bool(re.search(pattern, text)) for pattern in patterns),
         *max(inner, default=(0,) * 6),
         *min((_bond(phrases[line], lines[0], unit) for line in before), default=(2,) * 6),
@@ -222,13 +225,14 @@ def _about_group(
     ]
 
 
+@lru_cache(maxsize=1024)
 def _bond(first: Phrase, second: Phrase, unit: float) -> tuple[float, ...]:
     """What speaks against two lines being one label, their distance first."""
     offsets = np.subtract(second.box, first.box) / unit
     return (
         float(gaps(np.array(first.box), np.array(second.box))) / unit,
         min(abs(offsets[0]), abs(offsets[2]), abs(offsets[0] + offsets[2]) / 2, 2),
-        abs(np.log(first.box.height / second.box.height)),
+        abs(math.log(first.box.height / second.box.height)),
         sum(not re.search("[A-Za-z]{3}", phrase.text) for phrase in (first, second)),
         sum(phrase.log_probability < -2 or not re.search(r"\w", phrase.text) for phrase in (first, second)),
         second.box.x1 > first.box.x2,

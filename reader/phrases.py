@@ -45,7 +45,7 @@ def _letter_height(stats: np.ndarray) -> float:
 def _straight_strokes(ink: np.ndarray, length: int) -> np.ndarray:
     across = cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones((1, length | 1), np.uint8))
     down = cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones((length | 1, 1), np.uint8))
-    return across | down
+    return cv2.bitwise_or(across, down)
 
 
 def _glyphs(

@@ -1,10 +1,9 @@
 """A second opinion on a line, from the recognition model that rapidocr ships. Nothing is downloaded."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -20,6 +19,7 @@ _TEXT_HEIGHT = 34
 _MARGIN = 8
 _MAX_WIDTH = 1600
 _FLOOR = 1e-4
+_CHINESE = ("\u4e00", "\u9fff")
 
 
 @dataclass(frozen=True)
@@ -54,18 +54,22 @@ class Recognizer:
             confidence *= float(steps[starts, best[starts]].prod())
         return Opinion(normalized(" ".join(texts)), confidence, np.vstack(scores))
 
-    def log_probability(self, opinion: Opinion, markup: str) -> float:
-        """Of its visible characters in any case, summed over their alignments as in CTC."""
-        keys = [""]
-        for key in filter(None, map(_key, markup)):
-            keys += [key, ""]
-        chances = np.column_stack([opinion.steps[:, self._forms.get(key, [])].sum(1) for key in keys])
-        may_skip = np.array([at > 1 and key != keys[at - 2] for at, key in enumerate(keys)])
-        reached = np.zeros(len(keys) + 2)
-        reached[2] = 1
-        for step in chances:
-            reached[2:] = (reached[2:] + reached[1:-1] + reached[:-2] * may_skip) * (step + _FLOOR)
-        return float(np.log(reached[-2:].sum() + 1e-30))
+    def log_probabilities(self, opinion: Opinion, markups: Sequence[str]) -> np.ndarray:
+        """Of each one's visible characters in any case, summed over their alignments as in CTC."""
+        spelt = [list(filter(None, map(_key, markup))) for markup in markups]
+        alphabet = ["", *{key for keys in spelt for key in keys}]
+        chances = np.column_stack([opinion.steps[:, self._forms.get(key, [])].sum(1) for key in alphabet])
+        ends = np.array([2 * len(keys) for keys in spelt])
+        states = np.zeros((len(spelt), ends.max() + 1), int)  # Characters, with a blank between each two.
+        for row, keys in zip(states, spelt, strict=True):
+            row[1 : 2 * len(keys) : 2] = [alphabet.index(key) for key in keys]
+        may_skip = states != np.pad(states, ((0, 0), (2, 0)))[:, :-2]
+        reached = np.zeros((len(spelt), states.shape[1] + 2))
+        reached[:, 2] = 1
+        for step in chances[:, states] + _FLOOR:
+            reached[:, 2:] = (reached[:, 2:] + reached[:, 1:-1] + reached[:, :-2] * may_skip) * step
+        rows = np.arange(len(spelt))
+        return np.log(reached[rows, ends + 1] + reached[rows, ends + 2] + 1e-30)
 
     def _scores(self, ink: np.ndarray) -> np.ndarray:
         factor = _TEXT_HEIGHT / len(ink)
@@ -91,13 +95,14 @@ def recognizer() -> Recognizer:
     return Recognizer()
 
 
+@lru_cache(maxsize=512)
 def _key(character: str) -> str:
     """What it is compared as. That is nothing for a space or a mark."""
+    if _CHINESE[0] <= character <= _CHINESE[1]:  # Most of the model's, and slow to normalise.
+        return character
     return "".join(filter(is_visible, normalized(character).casefold()))
 
 
 def _is_plausible(character: str) -> bool:
     """The model knows thousands of dingbats, which drawings would be mistaken for."""
-    if set(normalized(character)) <= set(ALPHABET):
-        return True
-    return unicodedata.category(character[0]).startswith("L")
+    return character.isalpha() or all(part in ALPHABET for part in normalized(character))

@@ -104,7 +104,7 @@ def sign_features(grey: np.ndarray, box: Box, wires: Sequence[Edge | Port], scal
 def _ink(pixels: np.ndarray) -> np.ndarray:
     """Strokes against their surroundings, which on a dark sum are the light ones."""
     square = np.ones((11, 11), np.uint8)
-    is_dark = np.median(cut_out(pixels, Box.around(np.divide(pixels.shape[::-1], 2), 28, 28))[0]) < 90
+    is_dark = np.median(cut_out(pixels, Box.around((pixels.shape[1] / 2, len(pixels) / 2), 28, 28))[0]) < 90
     ink = cv2.morphologyEx(pixels, cv2.MORPH_BLACKHAT, square)
     if is_dark:
         solid = cv2.medianBlur(pixels, 21) < 90
@@ -116,7 +116,7 @@ def _marks(ink: np.ndarray, node: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The boxes of the marks nearest to the sum, and for each, how it was found and how solid it is."""
     masks = [(ink > threshold).view(np.uint8) for threshold in THRESHOLDS]
     # A minus that touches the outline or a wire comes free when upright strokes are taken away.
-    masks.append(masks[1] & ~cv2.morphologyEx(masks[1], cv2.MORPH_OPEN, np.ones((7, 1), np.uint8)))
+    masks.append(cv2.morphologyEx(masks[1], cv2.MORPH_TOPHAT, np.ones((7, 1), np.uint8)))
     boxes = [np.array([-9.0, -9, -7, -8])]  # No mark, so that a sum with none still has a row.
     shapes = [np.zeros(len(masks) + 2)]
     for way, mask in enumerate(masks):

@@ -196,9 +196,7 @@ def _described(markups: list[str], own: np.ndarray, opinion: Opinion | None, cro
     own = (own + TOKEN_COST * (lengths + 1)).clip(-40, 0)
     mean = own.mean(0)
     is_checked = np.full(len(markups), opinion is not None)
-    second = np.array([recognizer().log_probability(opinion, m) if opinion else 0 for m in markups]).clip(
-        -30, 0
-    )
+    second = recognizer().log_probabilities(opinion, markups).clip(-30, 0) if opinion else 0 * mean
     is_maths = bool(re.search(f"[_{OPEN}{RAISE}{GREEK}↑↓÷∫]", markups[mean.argmax()]))
     glyphs = np.array([sum(map(is_visible, markup)) for markup in markups])
     agrees = np.exp(second) * is_checked

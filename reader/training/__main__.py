@@ -63,7 +63,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("split", type=Path)
     parser.add_argument("--out", type=Path, required=True, help="the folder for the weights")
-    parser.add_argument("--pools", type=int, default=100, help="of 3,000 samples, for the text network")
+    parser.add_argument("--pools", type=int, default=92, help="of 3,000 samples, for the text network")
     parser.add_argument("--steps", type=int, default=1500, help="for each of the small networks")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
