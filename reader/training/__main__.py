@@ -29,7 +29,6 @@ HOLD_OUT_EVERY = 10
 
 def train_reader(split: Path, out: Path, pools: int, small_steps: int, seed: int = 0) -> None:
     torch.manual_seed(seed)
-    torch.set_flush_denormal(True)
     np.random.seed(seed)
     random = Random(seed)
     out.mkdir(parents=True, exist_ok=True)
@@ -37,7 +36,9 @@ def train_reader(split: Path, out: Path, pools: int, small_steps: int, seed: int
     readings = [reading for reading in read_readings(split) if reading.diagram.components]
     examples = [_traced(reader.tracer, reading) for reading in progress(readings, "Tracing")]
     seen = [example for index, example in enumerate(examples) if index % HOLD_OUT_EVERY]
+    torch.set_flush_denormal(True)  # Faster, but scipy's KD-tree, which the tracer uses, crashes under it.
     steps.train_text(reader, seen, pools, random)
+    torch.set_flush_denormal(False)
     steps.train_choice(reader, seen, examples[::HOLD_OUT_EVERY])
     steps.train_kinds(examples, small_steps, out)
     for example in progress(examples, "Skimming"):
