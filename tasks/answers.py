@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ..data.diagram import Box, Component, Diagram, Edge
 from .frame import BoxFormat, BoxFrame
-from .prompts import ANSWER_MARK, NO_OUTPUTS, Prompt
+from .prompts import ANSWER_MARK, CONFIRMED, NO_OUTPUTS, Prompt
 
 _NUMBER = r"\s*(-?[0-9]{1,6}(?:\.[0-9]+)?)\s*"
 _BOX = re.compile(rf"\[{_NUMBER},{_NUMBER},{_NUMBER},{_NUMBER}\]")
@@ -74,7 +74,9 @@ def parse_box(text: str, box_format: BoxFormat) -> Box:
 
 def parse_connection(text: str, prompt: Prompt) -> list[int]:
     """The targets' indices, counted from 0."""
-    return _parse_numbers(_unfenced(text), prompt.choices)
+    if prompt.suggestion and text.strip().lower() == CONFIRMED:
+        text = prompt.suggestion
+    return _parse_numbers(_unfenced(text), [choice for choice in prompt.choices if choice != CONFIRMED])
 
 
 def _parse_numbers(text: str, choices: Sequence[str]) -> list[int]:

@@ -20,8 +20,11 @@ Task = Literal["listing", "localization", "connection", "qa"]
 TASKS: tuple[Task, ...] = get_args(Task)
 
 NO_OUTPUTS = "0"
+CONFIRMED = "ok"
+"""The answer that accepts the tracer's wires. Copying them out would only add slips."""
 ANSWER_MARK = "Answer:"
 STOP = ""
+_WHOLE_ANSWERS = (NO_OUTPUTS, CONFIRMED)
 
 
 class Pointer(NamedTuple):
@@ -63,8 +66,9 @@ class Prompt:
             *named, last = written.split(",")
             unused = [choice for choice in self.choices if choice not in named]
             if named:
-                unused.remove(NO_OUTPUTS)
-            more = last in unused and last != NO_OUTPUTS and len(named) + 2 < len(self.choices)
+                unused = [choice for choice in unused if choice not in _WHOLE_ANSWERS]
+            numbers = [choice for choice in unused if choice not in _WHOLE_ANSWERS]
+            more = last in numbers and len(numbers) > 1
             return _endings(last, unused) + ([","] if more else [])
         _, mark, letter = written.partition(ANSWER_MARK)
         return _endings(letter, [f" {choice}" for choice in self.choices]) or [STOP] if mark else None
@@ -120,6 +124,7 @@ def connection_prompts(
             wires = sorted((edge for edge in traced if edge.source == source), key=lambda edge: edge.target)
             suggestion, hint = _traced(wires)
             hints += hint
+            choices = (*choices, CONFIRMED)
         if config.pointers:
             pointers = (*listed, listed[source]._replace(text="?"))
             return Prompt("connection", "Wires:", hints, choices, pointers=pointers, suggestion=suggestion)
@@ -140,15 +145,16 @@ def _nearest(boxes: Sequence[Box], index: int) -> str:
 
 
 def _traced(wires: Sequence[Edge]) -> tuple[str, str]:
-    """The tracer's answer, and a hint that ends with it, written as the model would confirm it."""
+    """The tracer's answer, and a hint that ends with it."""
     chances = {wire.target: wire.confidence or 0 for wire in wires}
     answer = connection_target(target for target, chance in chances.items() if chance >= 0.5)
     rated = "".join(f" {target + 1}={chance:.0%}" for target, chance in chances.items())
-    return answer, f" (traced{rated}, so {answer})"
+    return answer, f" (traced{rated}, so {answer}; {CONFIRMED} if right)"
 
 
-def connection_target(targets: Iterable[int]) -> str:
-    return ",".join(str(index + 1) for index in sorted(targets)) or NO_OUTPUTS
+def connection_target(targets: Iterable[int], suggestion: str | None = None) -> str:
+    listed = ",".join(str(index + 1) for index in sorted(targets)) or NO_OUTPUTS
+    return CONFIRMED if listed == suggestion else listed
 
 
 def qa_prompt(question: Question, graph: Diagram | None = None, reason: bool = True) -> Prompt:

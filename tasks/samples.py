@@ -83,7 +83,7 @@ def diagram_samples(
         if diagram.is_wired:
             targets = diagram.all_targets()
             for i, prompt in enumerate(prompts.connection_prompts(diagram.boxes, frame, config, traced)):
-                yield i, marked, prompt, prompts.connection_target(targets[i])
+                yield i, marked, prompt, prompts.connection_target(targets[i], prompt.suggestion)
         for i, question in enumerate(diagram.questions):
             if question.answer:
                 prompt, target = _asked_and_answered(question, graph, config.reason)

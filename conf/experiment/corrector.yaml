@@ -11,4 +11,4 @@ data:
 prompts: {pointers: true, candidates: true}
 model: {dtype: auto}
 small: {made_to_see: true, hidden_size: 96, layers: 3, heads: 3, vision_hidden_size: 48, vision_layers: 1, vocabulary: 300}
-sft: {optimizer: muon, learning_rate: 3.0e-3, epochs: 2, diagrams_per_device: 4, log_steps: 10}
+sft: {optimizer: muon, learning_rate: 3.0e-3, epochs: 1, diagrams_per_device: 4, log_steps: 10}

@@ -134,8 +134,13 @@ def test_a_question_can_list_the_tracers_wires():
     boxes = [Box(x, 0, x + 50, 50) for x in (0, 100, 200)]
     traced = [Edge(0, 2, 0.31), Edge(0, 1, 0.97)]
     first, second, _ = prompts.connection_prompts(boxes, FRAME, PromptConfig(candidates=True), traced)
-    assert (first.own, first.suggestion) == (" 1 (traced 2=97% 3=31%, so 2)", "2")
-    assert (second.own, second.suggestion) == (" 2 (traced, so 0)", "0")
+    assert (first.own, first.suggestion) == (" 1 (traced 2=97% 3=31%, so 2; ok if right)", "2")
+    assert (second.own, second.suggestion) == (" 2 (traced, so 0; ok if right)", "0")
+    assert [prompts.connection_target(truth, first.suggestion) for truth in ([1], [1, 2])] == ["ok", "2,3"]
+    assert answers.parse_connection("ok", first) == [1]
+    assert (first.continuations("ok"), first.continuations("2,")) == ([""], ["3"])
+    with pytest.raises(Unparsable):
+        answers.parse_connection("2,ok", first)
 
 
 def test_a_question_points_at_the_first_component_that_it_names():

@@ -20,8 +20,8 @@ from ...runtime import ranks
 from ...runtime.atomic import write_json, write_text
 from ...runtime.errors import UserError
 from ...runtime.tracking import Tracker
-from ...tasks.answers import Unparsable
-from ...tasks.prompts import NO_OUTPUTS, TASKS
+from ...tasks.answers import Unparsable, parse_connection
+from ...tasks.prompts import CONFIRMED, TASKS
 from ...tasks.samples import Sample
 from ...vlm.interface import Query, Sampling
 from ...vlm.local import LocalModel
@@ -147,8 +147,7 @@ def _keeping_the_mix(ranked: Sequence[Examined], count: int) -> list[Examined]:
     """As many with each number of outputs as the data has. A skewed set teaches GRPO the skew."""
     kinds: dict[int, list[Examined]] = {}
     for verdict in ranked:
-        target = verdict.sample.target
-        outputs = 0 if target == NO_OUTPUTS else target.count(",") + 1
+        outputs = len(parse_connection(verdict.sample.target, verdict.sample.prompt))
         kinds.setdefault(min(outputs, _MANY_OUTPUTS), []).append(verdict)
     # Seats go one by one to the kind that is furthest below its share, and a tie to the harder kind.
     seats = dict.fromkeys(kinds, 0)
@@ -201,7 +200,7 @@ def _reasons_for(sample: Sample, by_component: Sequence[tuple[Reasons, Reasons]]
     match sample.task:
         case "connection":
             visual, wiring = by_component[sample.index]
-            misled = sample.prompt.suggestion not in (None, sample.target)
+            misled = sample.prompt.suggestion and sample.target != CONFIRMED
             return (
                 visual
                 | wiring

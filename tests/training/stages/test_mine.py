@@ -146,7 +146,7 @@ def test_the_mined_set_keeps_the_datas_mix_of_answers():
     """Mostly sinks are hard here, and choosing by hardness alone would teach "no outputs"."""
 
     def verdicts(target, count, hard):
-        sample = Sample("d", 0, None, Prompt("connection", "", ""), target)
+        sample = Sample("d", 0, None, Prompt("connection", "", "", ("0", "2", "3")), target)
         reasons = [{"instability": ""} if number < hard else {} for number in range(count)]
         return [Examined(sample, Attempts(4, 2, 2, 0.1), own) for own in reasons]
 
