@@ -86,7 +86,13 @@ def offline_runs_of(run, stage):
 
 @pytest.mark.slow
 def test_the_pipeline_finishes_with_a_requeue_that_repeats_no_step(smoke):
-    assert list(json.loads((smoke.run / "scores.json").read_bytes())) == ["base", "sft", "grpo", "lora"]
+    assert list(json.loads((smoke.run / "scores.json").read_bytes())) == [
+        "base",
+        "sft",
+        "grpo",
+        "lora",
+        "blank",
+    ]
     assert "Restarts=1" in output_of("scontrol", "show", "job", smoke.jobs["sft"])
     steps = [row["step"] for row in read_metrics(smoke.run / "sft") if "loss" in row]
     assert steps == list(range(1, SFT_STEPS + 1))

@@ -194,6 +194,7 @@ class TreeTrainer(Resumable):
             self.backbone.model.eval()
             for start in range(0, len(share), _VALIDATED_AT_ONCE):
                 measured += self.measure(share[start : start + _VALIDATED_AT_ONCE])
+        self.backbone.model.train()  # Or TRL would drop this step's training metrics.
         measured = [pair for pairs in ranks.gather(measured) for pair in pairs]
         tasks, values = zip(*measured, strict=True)
         means = {self.measure_name: fmean(values, [self.task_weight(task) for task in tasks])}

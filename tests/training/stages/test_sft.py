@@ -131,6 +131,7 @@ def test_training_can_stop_at_a_validation_loss(tiny_qwen, contradicted, tmp_pat
     train_sft(config, tiny_qwen, tree, tmp_path, Tracker(tmp_path), validation=tree)
     *earlier, last = validation_losses(tmp_path).values()
     assert last <= 2.0 < min(earlier)
+    assert all("loss/connection" in row for row in read_metrics(tmp_path) if "loss" in row)
 
 
 def test_the_tower_can_have_its_own_rate(tiny_qwen, tiny_trees, tmp_path):
