@@ -27,7 +27,7 @@ class Reasoning(Protocol):
         ...
 
 
-class Reading(Protocol):
+class ReadingAgent(Protocol):
     def read(self, image: Image.Image, diagram: Diagram, rename: bool) -> Diagram:
         """The diagram with what it says, and with the edges that the tracer finds."""
         ...
@@ -61,7 +61,7 @@ class Workflow:
     """None leaves the answers empty."""
     model: Model | None = None
     """The vision-language model that the agents share, if any."""
-    reading: Reading | None = None
+    reading: ReadingAgent | None = None
     """None leaves texts, kinds, signs and ports out."""
 
     def run(

@@ -21,7 +21,7 @@ from ...tracer.wiring import trace_wiring
 from ..diagrams import Reader
 from ..phrases import find_phrases
 from . import steps
-from .examples import Example
+from .examples import TracedExample
 
 HOLD_OUT_EVERY = 10
 """The text network never sees one diagram in this many, on which its confidence is then calibrated."""
@@ -50,10 +50,12 @@ def train_reader(split: Path, out: Path, pools: int, small_steps: int, seed: int
     steps.train_labels(examples, 2 * small_steps, out)
 
 
-def _traced(tracer: Tracer, reading: Reading) -> Example:
+def _traced(tracer: Tracer, reading: Reading) -> TracedExample:
     sheet = Sheet.of(_grey(reading.image), reading.diagram.boxes)
     edges, wires = trace_wiring(tracer, sheet)
-    return Example(reading, partial(_grey, reading.image), sheet.scale, edges, wires, find_phrases(sheet))
+    return TracedExample(
+        reading, partial(_grey, reading.image), sheet.scale, edges, wires, find_phrases(sheet)
+    )
 
 
 def _grey(image: Path) -> np.ndarray:

@@ -23,7 +23,7 @@ Bags = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 @dataclass
-class Example:
+class TracedExample:
     """A labelled diagram, with what the tracer finds between its labelled boxes."""
 
     reading: Reading
@@ -47,7 +47,7 @@ class Example:
         self.ports = reader.ports(self.traced, self.wires, self.phrases, self.scale)
 
 
-def kind_rows(examples: Iterable[Example]) -> Patches:
+def kind_rows(examples: Iterable[TracedExample]) -> Patches:
     rows = []
     for example in examples:
         grey = example.grey()
@@ -58,7 +58,7 @@ def kind_rows(examples: Iterable[Example]) -> Patches:
     return np.array(pixels), np.array(facts), np.array(kinds)
 
 
-def signed_inputs(examples: Iterable[Example]) -> list[tuple[np.ndarray, int]]:
+def signed_inputs(examples: Iterable[TracedExample]) -> list[tuple[np.ndarray, int]]:
     """The marks about each input of a sum or product whose sign the labels settle, and that sign."""
     inputs = []
     for example in examples:
@@ -89,7 +89,7 @@ def sign_rows(inputs: Iterable[tuple[np.ndarray, int]]) -> Bags:
     return _bags(parts)
 
 
-def port_rows(examples: Iterable[Example]) -> Bags:
+def port_rows(examples: Iterable[TracedExample]) -> Bags:
     """A bag holds the loose wires that enter, or leave, one component."""
     parts = []
     for example in examples:
@@ -101,7 +101,7 @@ def port_rows(examples: Iterable[Example]) -> Bags:
     return _bags(parts)
 
 
-def label_rows(examples: Iterable[Example]) -> Bags:
+def label_rows(examples: Iterable[TracedExample]) -> Bags:
     """A bag holds the claims that read most like one labelled name. Every other claim is a false one."""
     parts = []
     for example in examples:
@@ -123,7 +123,7 @@ def label_rows(examples: Iterable[Example]) -> Bags:
     return _bags(parts)
 
 
-def _match(example: Example, claim: Claim) -> tuple[float, Hashable]:
+def _match(example: TracedExample, claim: Claim) -> tuple[float, Hashable]:
     """How much the claim reads like one of its owner's labelled names, and a key for that name."""
     labelled = example.reading.diagram
     if claim.role == Role.CAPTION:

@@ -20,7 +20,7 @@ from ..texts import choice_probabilities, words_in
 from .alignment import block_samples, label_samples
 from .corpus import Corpus
 from .drawn_sums import drawn_inputs
-from .examples import Example, kind_rows, label_rows, port_rows, sign_rows, signed_inputs
+from .examples import TracedExample, kind_rows, label_rows, port_rows, sign_rows, signed_inputs
 from .judges import Committee, export_scorer, fit_bags, fit_patches
 from .rendered import TextSample
 from .text_network import TextNetwork
@@ -31,7 +31,7 @@ ALIGN_AT = 0.35
 CHOICE_PRIOR = 0.3
 
 
-def train_text(reader: Reader, examples: Sequence[Example], pools: int, random: Random) -> None:
+def train_text(reader: Reader, examples: Sequence[TracedExample], pools: int, random: Random) -> None:
     network = TextNetwork().to(memory_format=torch.channels_last)
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05, betas=(0.9, 0.98), fused=True)
     corpus = Corpus([text for example in examples for text in _transcriptions(example) if text], random)
@@ -45,7 +45,7 @@ def train_text(reader: Reader, examples: Sequence[Example], pools: int, random: 
     network.export(reader.weights)
 
 
-def aligned_samples(reader: Reader, examples: Sequence[Example]) -> list[TextSample]:
+def aligned_samples(reader: Reader, examples: Sequence[TracedExample]) -> list[TextSample]:
     transcriber = reader.texts.transcriber
     samples = []
     for example in examples:
@@ -55,7 +55,7 @@ def aligned_samples(reader: Reader, examples: Sequence[Example]) -> list[TextSam
     return samples
 
 
-def train_choice(reader: Reader, seen: Sequence[Example], held_out: Sequence[Example]) -> None:
+def train_choice(reader: Reader, seen: Sequence[TracedExample], held_out: Sequence[TracedExample]) -> None:
     """Fits the weights that choose among readings, and so calibrates them, on unseen text."""
     words = frozenset(word for example in seen for word in words_in(" ".join(_transcriptions(example))))
     cases = []
@@ -82,28 +82,28 @@ def fit_choice(cases: Sequence[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
     return minimize(loss, np.zeros(cases[0][0].shape[1]), method="L-BFGS-B").x
 
 
-def train_kinds(examples: Sequence[Example], steps: int, folder: Path) -> None:
+def train_kinds(examples: Sequence[TracedExample], steps: int, folder: Path) -> None:
     patches, facts, kinds = kind_rows(examples)
     fit_patches(patches, facts, kinds, len(KINDS), steps).export(patches, facts, folder / "kinds.onnx")
 
 
-def train_ports(examples: Sequence[Example], steps: int, folder: Path) -> None:
+def train_ports(examples: Sequence[TracedExample], steps: int, folder: Path) -> None:
     states = next(len(wire.states) for example in examples for wire in example.wires)
     export_scorer(fit_bags(*port_rows(examples), steps, states), folder / "ports.onnx")
 
 
-def train_signs(examples: Sequence[Example], steps: int, folder: Path, random: Random) -> None:
+def train_signs(examples: Sequence[TracedExample], steps: int, folder: Path, random: Random) -> None:
     real = signed_inputs(examples)
     rows = sign_rows(real + drawn_inputs(len(real) // 2, random))
     members = [fit_bags(*rows, 2 * steps // 3, states=MARK_SIDE**2) for _ in range(3)]
     export_scorer(Committee(members), folder / "signs.onnx")
 
 
-def train_labels(examples: Sequence[Example], steps: int, folder: Path) -> None:
+def train_labels(examples: Sequence[TracedExample], steps: int, folder: Path) -> None:
     export_scorer(fit_bags(*label_rows(examples), steps, batch=512), folder / "labels.onnx")
 
 
-def _transcriptions(example: Example) -> list[str]:
+def _transcriptions(example: TracedExample) -> list[str]:
     diagram = example.reading.diagram
     inside_and_beside = [
         text for component in diagram.components for text in (component.text, component.caption)
@@ -115,7 +115,7 @@ def _transcriptions(example: Example) -> list[str]:
     )
 
 
-def _blocks(examples: Sequence[Example]) -> Iterator[tuple[Crop, Component]]:
+def _blocks(examples: Sequence[TracedExample]) -> Iterator[tuple[Crop, Component]]:
     for example in examples:
         grey = example.grey()
         for component in example.reading.diagram.components:

@@ -16,7 +16,7 @@ STATE = 2 * MEMORY + WIDTH + 2
 PLACE_FEATURES = 10
 
 
-class Encoder(nn.Module):
+class InkEncoder(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.local = nn.Sequential(
@@ -43,7 +43,7 @@ class Encoder(nn.Module):
         return self.key(values), values
 
 
-class Step(nn.Module):
+class DecoderStep(nn.Module):
     """Gives the next character. It knows where it last looked and what it has read, so it seldom skips."""
 
     def __init__(self) -> None:
@@ -135,8 +135,8 @@ def _bump(distance: Tensor) -> Tensor:
 class TextNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.encoder = Encoder()
-        self.step = Step()
+        self.encoder = InkEncoder()
+        self.step = DecoderStep()
 
     @torch.autocast(
         "cpu", torch.bfloat16, cache_enabled=False

@@ -39,14 +39,14 @@ _ACCENT_SHAPES = dict(zip(ACCENTS, "ˆ¯˜˙", strict=True))
 
 
 @dataclass
-class Row:
+class GlyphRow:
     """Bitmaps placed about a baseline at y = 0."""
 
     width: float = 0
     pieces: list[tuple[float, float, np.ndarray, int]] = field(default_factory=list)
     """Left, top, bitmap, and the index of its character in the markup, or -1."""
 
-    def place(self, other: "Row", x: float, y: float) -> None:
+    def place(self, other: "GlyphRow", x: float, y: float) -> None:
         self.pieces += [(left + x, top + y, bitmap, at) for left, top, bitmap, at in other.pieces]
         self.width = max(self.width, x + other.width)
 
@@ -82,22 +82,22 @@ class Typesetter:
         self.centred = random.random() < 0.88
         self.underscores = not is_maths and random.random() < 0.4
 
-    def paragraph(self, markup: str, breaks: list[int]) -> Row:
+    def paragraph(self, markup: str, breaks: list[int]) -> GlyphRow:
         """`breaks` are the indices of the spaces at which lines end."""
         starts = [0, *(index + 1 for index in breaks)]
         ends = [*breaks, len(markup)]
         lines = [self._row(markup[:end], start, EM)[0] for start, end in zip(starts, ends, strict=True)]
         width = max(line.width for line in lines)
-        whole = Row()
+        whole = GlyphRow()
         y = 0.0
         for line in lines:
             y = max(y + self.leading * EM, whole.bottom - line.top + 1)
             whole.place(line, (width - line.width) / 2 * self.centred, y)
         return whole
 
-    def _row(self, markup: str, at: int, size: int) -> tuple[Row, int]:
+    def _row(self, markup: str, at: int, size: int) -> tuple[GlyphRow, int]:
         """Sets characters up to the mark that closes this row, and returns the index after that."""
-        row = Row()
+        row = GlyphRow()
         index_start = None
         small = max(round(size * self.script), 12)
         while at < len(markup) and markup[at] not in (BAR, CLOSE, LOWER):
@@ -118,7 +118,7 @@ class Typesetter:
             index_start = None
         return row, at + 1
 
-    def _index(self, row: Row, markup: str, at: int, size: int, drop: float) -> int:
+    def _index(self, row: GlyphRow, markup: str, at: int, size: int, drop: float) -> int:
         while markup[at : at + 1].isalnum() or (
             markup[at : at + 1] == "," and markup[at + 1 : at + 2].isalnum()
         ):
@@ -126,7 +126,7 @@ class Typesetter:
             at += 1
         return at
 
-    def _fraction(self, row: Row, markup: str, at: int, size: int) -> int:
+    def _fraction(self, row: GlyphRow, markup: str, at: int, size: int) -> int:
         top, after_bar = self._row(markup, at, size)
         bottom, end = self._row(markup, after_bar, size)
         width = max(top.width, bottom.width, 2) + 2 * self.bar_overhang * size
@@ -139,7 +139,7 @@ class Typesetter:
         row.width = left + width + 0.1 * size
         return end
 
-    def _add(self, row: Row, character: str, at: int, size: int, y: float, italic: bool) -> None:
+    def _add(self, row: GlyphRow, character: str, at: int, size: int, y: float, italic: bool) -> None:
         slanted = (italic and character.isalpha()) or self.italic_digits
         shape = _ACCENT_SHAPES.get(character, self.minus if character == "-" else character)
         size = round(1.4 * size) if character in "∫↑↓" else size
@@ -156,7 +156,7 @@ class Typesetter:
         row.width += advance + 2 * gap + self.tracking * size
 
 
-def paint(row: Row, length: int) -> tuple[np.ndarray, np.ndarray]:
+def paint(row: GlyphRow, length: int) -> tuple[np.ndarray, np.ndarray]:
     """The tight ink, and the centre of each of `length` characters, which is NaN for one that leaves none."""
     centres = np.full((length, 2), np.nan, np.float32)
     if not row.pieces:
