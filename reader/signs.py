@@ -114,7 +114,7 @@ def _ink(pixels: np.ndarray) -> np.ndarray:
 
 def _marks(ink: np.ndarray, node: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The boxes of the marks nearest to the sum, and for each, how it was found and how solid it is."""
-    masks = [(ink > threshold).view(np.uint8) for threshold in THRESHOLDS]
+    masks: list[np.ndarray] = [(ink > threshold).view(np.uint8) for threshold in THRESHOLDS]
     # A minus that touches the outline or a wire comes free when upright strokes are taken away.
     masks.append(cv2.morphologyEx(masks[1], cv2.MORPH_TOPHAT, np.ones((7, 1), np.uint8)))
     boxes = [np.array([-9.0, -9, -7, -8])]  # No mark, so that a sum with none still has a row.
