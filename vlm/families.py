@@ -1,5 +1,6 @@
 """All that is particular to a model family. It imports no torch, as served models need the views too."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -54,11 +55,8 @@ class Qwen25Vl(Family):
         image_processor.size = type(image_processor.size)(**size)
 
     def speed_up(self, model: Any) -> None:
-        from torch.nn.functional import linear
-
-        # Its kernel covers a whole patch, which makes it a matrix product. Conv3d is far slower at that.
         conv = model.model.visual.patch_embed.proj
-        conv.forward = lambda patches: linear(patches.flatten(1), conv.weight.flatten(1), conv.bias)
+        conv.forward = partial(_embed_patches, conv)
 
     def positions(self, prefix: "Prefix", depths: np.ndarray, places: np.ndarray) -> np.ndarray:
         """A time, a row and a column. They are equal for text, which goes on from the image's largest."""
@@ -74,6 +72,13 @@ class Qwen25Vl(Family):
         pointing = places[:, 0] >= 0
         positions[1:, pointing] = (start + places[pointing, ::-1] * (rows, columns) - 0.5).T
         return positions  # [3, nodes]
+
+
+def _embed_patches(conv: Any, patches: "Tensor") -> "Tensor":
+    """The kernel covers a whole patch, which makes this a matrix product. Conv3d is far slower at it."""
+    from torch.nn.functional import linear
+
+    return linear(patches.flatten(1), conv.weight.flatten(1), conv.bias)  # [patches, hidden]
 
 
 class Qwen3Vl(Qwen25Vl):

@@ -1,5 +1,6 @@
 """The `eval` stage: run the workflow on a split with each phase's model, and score it beside its controls."""
 
+import gc
 import json
 import logging
 from collections.abc import Callable, Sequence
@@ -54,6 +55,7 @@ def run(context: StageContext) -> None:
         folder = context.out / name
         if config.base_url or not ranks.on_main((folder / ROW_FILE).exists):
             results = _read_all(open_it(), examples, given, replace(config, blank=blank), name)
+            gc.collect()  # A model refers to itself, and would stay in memory while the next one loads.
             ranks.on_main(lambda: write_row(folder, results, examples, _names_given(config)))
         return json.loads(ranks.on_main((folder / ROW_FILE).read_bytes))
 
